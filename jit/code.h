@@ -1,0 +1,92 @@
+/* A scheduled kernel. It holds no sizes, unless there was no room to pass them, and no padding, so
+ * its bytes key the program cache. */
+#ifndef JIT_CODE_H
+#define JIT_CODE_H
+
+#include "base/arena.h"
+#include "jit/primitives.h"
+
+typedef enum instruction_kind {
+    /* The kernel's parameters, in order. */
+    IN_INPUT,
+    IN_OUTPUT,
+    IN_SIZE,
+    IN_SCALAR,
+    /* Indices: scalars, or vectors where they vary with the lane. */
+    IN_LITERAL,
+    IN_ITEM,
+    IN_STEP,
+    IN_LANE_INDICES, /* a + lane, with the lanes past b repeating the last */
+    IN_ADD,
+    IN_SUB,
+    IN_MUL,
+    IN_MIN,
+    IN_DIVIDE, /* a by the divisor whose multiplier is b and whose shift is c */
+    IN_TO_INDEX,
+    IN_SKIP_FROM, /* ends the item if a >= b */
+    /* Values, always vectors. */
+    IN_SPLAT,
+    IN_FROM_INDEX,
+    IN_LOAD, /* from buffer a at index b */
+    IN_PRIMITIVE,
+    IN_CAST,
+    IN_QUOTIENT,    /* of the magnitudes of a and b */
+    IN_QUOTIENT_BY, /* the same, from the divisor's multiplier b and shift c */
+    IN_REDUCE,
+    IN_STORE, /* to buffer a at index b, the value c */
+    IN_KIND_COUNT
+} instruction_kind;
+
+typedef enum access_mode {
+    ACCESS_SINGLE,    /* one element for all lanes */
+    ACCESS_SCATTERED, /* an index for each lane */
+    ACCESS_VECTOR,
+    ACCESS_ALIGNED,
+    ACCESS_STREAMING /* aligned, and written past the cache */
+} access_mode;
+
+typedef struct instruction {
+    uint8_t kind, primitive, dtype, access;
+    uint8_t per_lane; /* it differs between the lanes of a vector */
+    uint8_t per_step; /* it differs along the row, so it stands inside the row's loops */
+    uint8_t stage;    /* how many reductions must finish, one after another, before it */
+    uint8_t kept;     /* later loops read it from an array instead of computing it again */
+    uint32_t loops;   /* a bit for each loop that computes it */
+    int32_t operands[3];
+    uint64_t literal;
+} instruction;
+
+/* Work is divided into items: a vector of outputs, or one row where vectors run along the row. An
+ * item with reductions loops over its row in steps, once for each stage. Under the CPU schedule a
+ * work-item runs `span` items in turn; under the GPU schedule a team of work-items shares one. */
+typedef struct kernel_code {
+    int32_t gpu_schedule, group_size, team_size;
+    int32_t width; /* lanes in a vector */
+    int32_t wide_indices, lanes_along_row, has_tail;
+    int32_t loop_count;
+    int32_t kept_steps; /* the length of the arrays for kept values, or 0 */
+    /* The instructions that hold these numbers. */
+    int32_t items, span, first_step, end_step, live_lanes;
+    int32_t unused;
+    int32_t count;
+    instruction at[];
+} kernel_code;
+
+static inline size_t code_bytes(const kernel_code *code)
+{
+    return sizeof *code + (size_t)code->count * sizeof code->at[0];
+}
+
+typedef struct kernel_name {
+    char chars[96];
+} kernel_name;
+
+kernel_name tni_kernel_name(const kernel_code *code);
+
+/* Appends its OpenCL C. */
+void tni_kernel_write(text *out, const kernel_code *code);
+
+/* The same from malloc, or NULL when out of memory. */
+char *tni_kernel_source(const kernel_code *code);
+
+#endif

@@ -1,0 +1,347 @@
+#include "jit/emit.h"
+
+#include <string.h>
+
+typedef struct emitter {
+    const compiler *c;
+    const lowered *k;
+    const schedule *s;
+    launch *out;
+    kernel_code *header;
+    LIST(instruction) code;
+    int size_room; /* how many more sizes fit among the arguments */
+    int counters[LOOP_COUNT];
+    int lane_indices;                         /* LOOP_LANES' counter for each lane */
+    int quotients[LOOP_COUNT][MAX_LOOP_AXES]; /* of a counter by the extents after an axis */
+    int *atoms, *values;                      /* their instructions, or NONE until needed */
+} emitter;
+
+static instruction make(instruction_kind kind, int a, int b, int c)
+{
+    return (instruction){.kind = (uint8_t)kind, .operands = {a, b, c}};
+}
+
+static int add(emitter *e, instruction in)
+{
+    for (int i = 0; i < MAX_INPUTS && in.operands[i] != NONE; i++) {
+        const instruction *operand = &e->code.at[in.operands[i]];
+        in.per_lane |= operand->per_lane;
+        in.per_step |= operand->per_step;
+        in.stage = (uint8_t)max64(in.stage, operand->stage);
+    }
+    if (in.kind == IN_REDUCE) {
+        in.per_lane &= !e->s->lanes_along_row;
+        in.per_step = false;
+        in.stage++;
+    }
+    return PUSH(e->c->scratch, e->code, in);
+}
+
+static int binary(emitter *e, instruction_kind kind, int a, int b)
+{
+    return add(e, make(kind, a, b, NONE));
+}
+
+static int literal(emitter *e, uint64_t number)
+{
+    instruction in = make(IN_LITERAL, NONE, NONE, NONE);
+    in.literal = e->header->wide_indices ? number : (uint32_t)number;
+    return add(e, in);
+}
+
+static int parameter(emitter *e, instruction_kind kind, tn_dtype dtype, argument source)
+{
+    instruction in = make(kind, NONE, NONE, NONE);
+    in.dtype = (uint8_t)dtype;
+    source.bytes = tni_dtypes[tni_dtypes[dtype].computed_as].size;
+    PUSH(e->c->kept, e->out->arguments, source);
+    return add(e, in);
+}
+
+static tn_dtype index_dtype(const emitter *e)
+{
+    return e->header->wide_indices ? TN_U64 : TN_U32;
+}
+
+/* Negative numbers wrap, and so does the arithmetic on them. */
+static int size(emitter *e, uint64_t number)
+{
+    if (e->size_room-- <= 0)
+        return literal(e, number);
+    return parameter(e, IN_SIZE, index_dtype(e), (argument){ARG_NUMBER, .number = number});
+}
+
+static int buffer(emitter *e, instruction_kind kind, const value *access)
+{
+    int seen = 0;
+    for (int i = 0; i < e->code.count; i++) {
+        if (e->code.at[i].kind > IN_SCALAR)
+            continue;
+        const argument *source = &e->out->arguments.at[seen++];
+        if (source->kind == ARG_BUFFER && source->node == access->node)
+            return i;
+    }
+    return parameter(e, kind, access->dtype, (argument){ARG_BUFFER, .node = access->node});
+}
+
+/* An index has its top bit clear, so one multiplication, addition and shift divide it. */
+static int divide(emitter *e, int index, int64_t divisor)
+{
+    int shift = ceil_log2((uint64_t)divisor);
+    uint128 excess = ((uint128)1 << shift) - (uint64_t)divisor;
+    uint128 multiplier = (excess << (e->header->wide_indices ? 64 : 32)) / (uint64_t)divisor + 1;
+    int multiplier_size = size(e, (uint64_t)multiplier);
+    return add(e, make(IN_DIVIDE, index, multiplier_size, size(e, (uint64_t)shift)));
+}
+
+/* Returns the quotient, and leaves the remainder in `index`. */
+static int divide_off(emitter *e, int *index, int64_t divisor)
+{
+    int quotient = divide(e, *index, divisor);
+    *index = binary(e, IN_SUB, *index, binary(e, IN_MUL, quotient, size(e, (uint64_t)divisor)));
+    return quotient;
+}
+
+static int add_term(emitter *e, int sum, int index, int64_t factor)
+{
+    int scaled = factor == 1 ? index : binary(e, IN_MUL, index, size(e, (uint64_t)factor));
+    return sum == NONE ? scaled : binary(e, IN_ADD, sum, scaled);
+}
+
+static int counter_quotient(emitter *e, loop_role role, int i)
+{
+    const loop *l = &e->s->loops[role];
+    int counter = role == LOOP_LANES ? e->lane_indices : e->counters[role];
+    int64_t divisor = 1;
+    for (int inner = i + 1; inner < l->count; inner++)
+        divisor *= e->k->axes[l->axes[inner]].extent;
+    if (e->quotients[role][i] == NONE)
+        e->quotients[role][i] = divisor == 1 ? counter : divide(e, counter, divisor);
+    return e->quotients[role][i];
+}
+
+static int add_loop_terms(emitter *e, int sum, affine index, loop_role role)
+{
+    const loop *l = &e->s->loops[role];
+    for (int i = 0; i < l->count; i++) {
+        int64_t factor = tni_loop_factor(e->k, index, l, i);
+        if (factor != 0)
+            sum = add_term(e, sum, counter_quotient(e, role, i), factor);
+    }
+    return sum;
+}
+
+/* The terms that are not on LOOP_LANES, or NONE. */
+static int emit_base(emitter *e, affine index)
+{
+    int sum = index.constant != 0 ? size(e, (uint64_t)index.constant) : NONE;
+    sum = add_loop_terms(e, sum, index, LOOP_ITEMS);
+    for (int i = 0; i < index.count; i++)
+        if (index.terms[i].atom >= e->k->axis_count)
+            sum = add_term(e, sum, e->atoms[index.terms[i].atom], index.terms[i].factor);
+    return add_loop_terms(e, sum, index, LOOP_STEPS);
+}
+
+static int add_lane_terms(emitter *e, int base, affine index)
+{
+    int sum = add_loop_terms(e, base, index, LOOP_LANES);
+    return sum == NONE ? literal(e, 0) : sum;
+}
+
+static int emit_atom(emitter *e, const atom *a)
+{
+    if (a->kind == ATOM_OFFSET)
+        return parameter(e, IN_SIZE, index_dtype(e),
+                         (argument){ARG_PARAMETER, .node = a->id, .number = (uint64_t)a->part});
+    if (a->kind == ATOM_VALUE)
+        return add(e, make(IN_TO_INDEX, e->values[a->id], NONE, NONE));
+    int index = add_lane_terms(e, emit_base(e, a->dividend), a->dividend);
+    if (a->kind == ATOM_QUOTIENT)
+        return divide(e, index, a->divisor);
+    divide_off(e, &index, a->divisor);
+    return index;
+}
+
+static void mark_atoms(const emitter *e, affine index, bool *needed)
+{
+    for (int i = 0; i < index.count; i++)
+        needed[index.terms[i].atom] = e->atoms[index.terms[i].atom] == NONE;
+}
+
+/* An atom is built only from earlier ones. */
+static void emit_atoms(emitter *e, affine index)
+{
+    if (index.count == 0)
+        return;
+    int last = index.terms[index.count - 1].atom;
+    bool *needed = NEW(e->c->scratch, bool, last + 1);
+    mark_atoms(e, index, needed);
+    for (int id = last; id >= e->k->axis_count; id--)
+        if (needed[id])
+            mark_atoms(e, e->k->space.atoms.at[id].dividend, needed);
+    for (int id = e->k->axis_count; id <= last; id++)
+        if (needed[id])
+            e->atoms[id] = emit_atom(e, &e->k->space.atoms.at[id]);
+}
+
+static bool runs_with_lanes(const emitter *e, affine index)
+{
+    const loop *lanes = &e->s->loops[LOOP_LANES];
+    bool contiguous = lanes->count > 0;
+    for (int i = 0; contiguous && i < lanes->count; i++)
+        contiguous = tni_loop_factor(e->k, index, lanes, i) == (i == lanes->count - 1);
+    return contiguous;
+}
+
+/* For an index that runs with the lanes: whether all else in it is a whole number of vectors. */
+static bool is_aligned(const emitter *e, affine index)
+{
+    const loop *lanes = &e->s->loops[LOOP_LANES];
+    bool aligned = index.constant % e->s->width == 0;
+    for (int i = 0; aligned && i < index.count; i++) {
+        aligned = index.terms[i].factor % e->s->width == 0;
+        for (int j = 0; j < lanes->count; j++)
+            aligned |= lanes->axes[j] == index.terms[i].atom;
+    }
+    return aligned;
+}
+
+static int emit_address(emitter *e, const value *v, uint8_t *access)
+{
+    int base = emit_base(e, v->index);
+    if (runs_with_lanes(e, v->index) && (base == NONE || !e->code.at[base].per_lane)) {
+        bool streams = v->kind == IN_STORE && e->s->streams && tni_dtypes[v->dtype].size >= 4;
+        access_mode aligned = streams ? ACCESS_STREAMING : ACCESS_ALIGNED;
+        *access = (uint8_t)(is_aligned(e, v->index) ? aligned : ACCESS_VECTOR);
+        return add_term(e, base, e->counters[LOOP_LANES], 1);
+    }
+    int address = add_lane_terms(e, base, v->index);
+    *access = e->code.at[address].per_lane ? ACCESS_SCATTERED : ACCESS_SINGLE;
+    return address;
+}
+
+static int emit_value(emitter *e, const value *v)
+{
+    static const argument_kind scalar_sources[] = {ARG_PARAMETER, ARG_MULTIPLIER, ARG_SHIFT};
+    instruction in = make(v->kind, NONE, NONE, NONE);
+    in.primitive = (uint8_t)v->primitive;
+    in.dtype = (uint8_t)v->dtype;
+    for (int i = 0; i < v->operand_count; i++)
+        in.operands[i] = e->values[v->operands[i]];
+    emit_atoms(e, v->index);
+    if (v->kind == IN_SPLAT) {
+        argument source = {scalar_sources[v->form], .node = v->node};
+        in.operands[0] = parameter(e, IN_SCALAR, v->dtype, source);
+    } else if (v->kind == IN_FROM_INDEX) {
+        in.operands[0] = add_lane_terms(e, emit_base(e, v->index), v->index);
+    } else if (v->kind == IN_LOAD || v->kind == IN_STORE) {
+        in.operands[2] = in.operands[0];
+        in.operands[0] = buffer(e, v->kind == IN_LOAD ? IN_INPUT : IN_OUTPUT, v);
+        in.operands[1] = emit_address(e, v, &in.access);
+        in.per_lane = in.access != ACCESS_SINGLE;
+    }
+    return add(e, in);
+}
+
+/* Takes the lanes' share out of the item or step `counter`, and returns the rest. */
+static int emit_lanes(emitter *e, int counter, bool has_rest)
+{
+    const schedule *s = e->s;
+    int rest = has_rest ? divide_off(e, &counter, s->vectors) : NONE;
+    int width = literal(e, (uint64_t)s->width);
+    int first = e->counters[LOOP_LANES] = binary(e, IN_MUL, counter, width);
+    e->header->live_lanes = width;
+    if (e->header->has_tail) {
+        int left = binary(e, IN_SUB, size(e, (uint64_t)s->loops[LOOP_LANES].extent), first);
+        e->header->live_lanes = binary(e, IN_MIN, left, width);
+    }
+    instruction indices = make(IN_LANE_INDICES, first, e->header->live_lanes, NONE);
+    indices.per_lane = true;
+    e->lane_indices = add(e, indices);
+    return rest;
+}
+
+static int emit_banded_items(emitter *e, int item)
+{
+    int64_t rows = e->s->loops[LOOP_ITEMS].extent;
+    int within_band = item;
+    int band = emit_lanes(e, divide_off(e, &within_band, e->s->band), true);
+    int row = add_term(e, within_band, band, e->s->band);
+    binary(e, IN_SKIP_FROM, row, size(e, (uint64_t)rows));
+    return row;
+}
+
+static void emit_step_range(emitter *e)
+{
+    kernel_code *header = e->header;
+    header->first_step = literal(e, 0);
+    header->end_step = size(e, (uint64_t)e->s->steps);
+    if (e->s->parts == 1)
+        return;
+    int per_part = size(e, (uint64_t)e->s->steps_per_part);
+    header->first_step = binary(e, IN_MUL, counter_quotient(e, LOOP_ITEMS, 0), per_part);
+    header->end_step =
+        binary(e, IN_MIN, binary(e, IN_ADD, header->first_step, per_part), header->end_step);
+}
+
+static void emit_counters(emitter *e)
+{
+    const schedule *s = e->s;
+    e->header->items = size(e, (uint64_t)s->items);
+    e->header->span = e->header->gpu_schedule ? NONE : size(e, (uint64_t)s->span);
+    int item = add(e, make(IN_ITEM, NONE, NONE, NONE));
+    if (s->band > 1)
+        item = emit_banded_items(e, item);
+    else if (!s->lanes_along_row)
+        item = emit_lanes(e, item, s->loops[LOOP_ITEMS].count > 0);
+    e->counters[LOOP_ITEMS] = item;
+    if (!s->reduces)
+        return;
+    emit_step_range(e);
+    instruction counter = make(IN_STEP, NONE, NONE, NONE);
+    counter.per_step = true;
+    int step = add(e, counter);
+    e->counters[LOOP_STEPS] =
+        s->lanes_along_row ? emit_lanes(e, step, s->loops[LOOP_STEPS].count > 0) : step;
+}
+
+static bool needs_wide_indices(const compiler *c, const lowered *k, const schedule *s)
+{
+    int64_t largest = s->items;
+    for (int i = 0; i < k->nodes.count; i++)
+        largest = max64(largest, op_size(op_of(c, k->nodes.at[i])));
+    return largest > INT32_MAX - MIB; /* counters overshoot their ends a little */
+}
+
+static int *unset_list(arena *memory, int count)
+{
+    return memset(NEW(memory, int, count), NONE, (size_t)count * sizeof(int));
+}
+
+void tni_emit(const compiler *c, const group *g, const lowered *k, const schedule *s, launch *out)
+{
+    int64_t lanes = s->loops[LOOP_LANES].extent;
+    kernel_code header = {.gpu_schedule = c->device->gpu_schedule,
+                          .group_size = (int32_t)s->local_size,
+                          .team_size = s->team_size,
+                          .width = s->width,
+                          .wide_indices = needs_wide_indices(c, k, s),
+                          .lanes_along_row = s->lanes_along_row,
+                          .has_tail = lanes % s->width != 0};
+    emitter e = {c, k, s, out, &header, .size_room = c->device->max_arguments - g->arguments};
+    memset(e.quotients, NONE, sizeof e.quotients);
+    e.atoms = unset_list(c->scratch, k->space.atoms.count);
+    e.values = unset_list(c->scratch, k->values.count);
+    emit_counters(&e);
+    for (int i = 0; i < k->values.count; i++)
+        e.values[i] = emit_value(&e, &k->values.at[i]);
+
+    header.count = e.code.count;
+    kernel_code *code = tni_arena_alloc(c->kept, code_bytes(&header));
+    *code = header;
+    memcpy(code->at, e.code.at, (size_t)code->count * sizeof code->at[0]);
+    tni_assign_stages(code, ceil_div(s->steps_per_part, s->team_size), c->scratch);
+    out->code = code;
+    out->global_size = (size_t)s->global_size;
+    out->local_size = (size_t)s->local_size;
+}

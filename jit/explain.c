@@ -1,0 +1,83 @@
+/* A plan in words. */
+#include "base/error.h"
+#include "jit/compiler.h"
+#include "jit/plan.h"
+
+#include <inttypes.h>
+
+static const char *const reasons[] = {
+    [STORE_ROOT] = "it was asked for",
+    [STORE_STATE] = "it is state that later evaluations will need",
+    [STORE_FUSION_OFF] = "fusion is off",
+    [STORE_OWN_KERNEL] = "a matrix product or an update is a launch of its own",
+    [STORE_MATMUL_OPERAND] = "CLBlast reads its operands from memory",
+    [STORE_UPDATE_TARGET] = "slice_assign writes into it",
+    [STORE_UPDATE_OVERLAP] = "it reads the tensor that slice_assign writes it into",
+    [STORE_REDUCTION] = "its users do not all walk the rows that it reduces",
+    [STORE_PARTIAL] = "a long reduction is split into parts",
+    [STORE_SHARED] = "several kernels use it, and storing it is cheaper than recomputing it",
+    [STORE_STENCIL] = "it is read through several views",
+    [STORE_REPEATED] = "it is dear, and its user reads each element many times",
+    [STORE_ARGUMENT_LIMIT] = "its user has reached the device's limit on arguments",
+    [STORE_SIZE_LIMIT] = "its user has reached the limit on a kernel's size",
+};
+
+static void explain_operation(const trace_node *n, text *out)
+{
+    static const char *const names[] = {
+        [OP_CONSTANT] = "scalar", [OP_IOTA] = "iota",          [OP_CAST] = "cast",
+        [OP_RESHAPE] = "reshape", [OP_VIEW] = "view",          [OP_TAKE] = "take",
+        [OP_MATMUL] = "matmul",   [OP_UPDATE] = "slice_assign"};
+    const char *name =
+        n->op.kind == OP_MAP ? tni_primitives[n->op.primitive].name : names[n->op.kind];
+    tni_text_printf(out, "%s%s", n->op.kind == OP_PARTIAL ? "partial_" : "",
+                    name ? name : tni_reductions[n->op.primitive].name);
+    for (int i = 0; i < n->op.arity; i++)
+        tni_text_printf(out, "%st%d%s", i ? ", " : "(", n->inputs[i],
+                        i + 1 == n->op.arity ? ")" : "");
+}
+
+static void explain_node(const plan *p, const launch *l, int node, text *out)
+{
+    const trace_node *n = &p->nodes[node];
+    bool written = output_number(l, node) >= 0;
+    tni_text_printf(out, "  t%d: %s%s = ", node, tni_dtypes[n->op.dtype].name,
+                    tni_dims_text(n->op.shape, n->op.rank).chars);
+    if (n->op.kind == OP_INPUT || (n->store != STORE_NOT && !written))
+        tni_text_printf(out, "load");
+    else
+        explain_operation(n, out);
+    if (written)
+        tni_text_printf(out, "\n    stored because %s", reasons[n->store]);
+    tni_text_printf(out, "\n");
+}
+
+static void explain_heading(const launch *l, text *out)
+{
+    const gemm *g = l->gemm;
+    if (g)
+        tni_text_printf(
+            out, "CLBlast GEMM (%c%c), m %" PRId64 ", n %" PRId64 ", k %" PRId64 ", batch %" PRId64,
+            g->a.transposed ? 'T' : 'N', g->b.transposed ? 'T' : 'N', g->m, g->n, g->k,
+            product(g->batch, g->batch_rank));
+    else
+        tni_text_printf(out, "%s, %zu work-items in groups of %zu, %d lanes",
+                        tni_kernel_name(l->code).chars, l->global_size, l->local_size,
+                        l->code->width);
+    tni_text_printf(out, ", %" PRId64 " bytes\n", l->bytes);
+}
+
+void tni_plan_explain(const plan *p, bool with_source, text *out)
+{
+    for (int i = 0; i < p->launch_count; i++) {
+        const launch *l = &p->launches[i];
+        tni_text_printf(out, "\nkernel %d: ", i + 1);
+        explain_heading(l, out);
+        for (int n = 0; n < l->nodes.count; n++)
+            explain_node(p, l, l->nodes.at[n], out);
+        if (with_source && l->code) {
+            tni_text_printf(out, "\n");
+            tni_kernel_write(out, l->code);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+/* Lowering: a group becomes a list of values over loop axes, with views folded into addresses. */
+#ifndef JIT_LOWER_H
+#define JIT_LOWER_H
+
+#include "jit/code.h"
+#include "jit/group.h"
+#include "jit/index.h"
+
+typedef enum axis_role { AXIS_KEPT, AXIS_REDUCED, AXIS_PART } axis_role;
+
+typedef struct loop_axis {
+    int64_t extent;
+    axis_role role;
+} loop_axis;
+
+typedef enum scalar_form { SCALAR_PLAIN, SCALAR_MULTIPLIER, SCALAR_SHIFT } scalar_form;
+
+typedef struct value {
+    instruction_kind kind; /* IN_SPLAT or a later one */
+    primitive primitive;
+    tn_dtype dtype;
+    int operands[MAX_INPUTS], operand_count;
+    int node; /* whose buffer or scalar it reads or writes */
+    scalar_form form;
+    affine index; /* of a load, a store or IN_FROM_INDEX */
+} value;
+
+typedef struct lowered {
+    loop_axis axes[MAX_LOOP_AXES]; /* outermost first */
+    int axis_count;
+    index_space space;
+    LIST(value) values; /* operands first, stores last */
+    int_list nodes;     /* all that it reads, computes or looks through */
+} lowered;
+
+lowered tni_lower(compiler *c, const group *g, int group_id);
+
+#endif

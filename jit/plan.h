@@ -1,0 +1,88 @@
+/* The JIT's output: the launches that evaluate a trace. Nodes are named by their place in it. */
+#ifndef JIT_PLAN_H
+#define JIT_PLAN_H
+
+#include "base/arena.h"
+#include "jit/code.h"
+#include "jit/trace.h"
+
+typedef enum argument_kind {
+    ARG_BUFFER,     /* of `node` */
+    ARG_NUMBER,     /* `number` */
+    ARG_PARAMETER,  /* parameter `number` of `node` */
+    ARG_MULTIPLIER, /* these two divide by the magnitude of the constant `node` */
+    ARG_SHIFT
+} argument_kind;
+
+typedef struct argument {
+    argument_kind kind;
+    int bytes, node;
+    uint64_t number;
+} argument;
+
+typedef struct output {
+    int node;
+    /* Inputs whose buffer it may take over, if nothing needs them afterwards. */
+    int_list donors;
+} output;
+
+typedef struct offset_term {
+    int node, parameter;
+    int64_t factor;
+} offset_term;
+
+/* A batch of matrices inside a buffer. Strides count elements. */
+typedef struct matrix {
+    int node;
+    bool transposed;
+    int64_t leading, batch_stride[TN_MAX_RANK];
+    int64_t offset; /* plus each of: */
+    LIST(offset_term) offset_terms;
+} matrix;
+
+typedef struct gemm {
+    matrix a, b;
+    int64_t m, n, k;
+    int batch_rank; /* at least 1; CLBlast takes the last batch axis in one call */
+    int64_t batch[TN_MAX_RANK];
+} gemm;
+
+typedef struct launch {
+    const kernel_code *code; /* NULL for a matrix product */
+    const gemm *gemm;
+    LIST(argument) arguments;
+    size_t global_size, local_size;
+    LIST(output) outputs;
+    int target;       /* for an update, the node whose values the output starts with; or -1 */
+    int_list nodes;   /* all that it reads, computes or looks through, inputs first */
+    int_list retired; /* those that no later launch needs, consumers first */
+    int64_t bytes;    /* the fewest that it has to move */
+} launch;
+
+typedef struct plan {
+    arena memory;
+    const trace_node *nodes; /* with their store reasons */
+    int node_count;          /* the trace's, then temporaries */
+    launch *launches;
+    int launch_count;
+} plan;
+
+/* Which of the launch's outputs a node is, or -1. */
+static inline int output_number(const launch *l, int node)
+{
+    int i = l->outputs.count - 1;
+    while (i >= 0 && l->outputs.at[i].node != node)
+        i--;
+    return i;
+}
+
+/* NULL when out of memory. */
+plan *tni_plan_new(const trace_node *trace, int count, const device_traits *device, bool fusion);
+void tni_plan_free(plan *p);
+
+/* The bits of an argument that is not a buffer, given the parameters of its node. */
+uint64_t tni_argument_bits(const plan *p, const argument *a, const uint64_t *parameters);
+
+void tni_plan_explain(const plan *p, bool with_source, text *out);
+
+#endif

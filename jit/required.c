@@ -1,0 +1,72 @@
+/* The stores that do not depend on costs or budgets. */
+#include "jit/gemm.h"
+#include "jit/group.h"
+
+/* A chain of views is never cut while grouping, so it has to fit any kernel's budget. */
+enum { MAX_CHAIN_OFFSETS = 16 };
+
+static void require(compiler *c, int node, store_reason reason)
+{
+    node = below_reshapes(c, node);
+    if (!is_stored(c, node))
+        c->nodes.at[node].store = (int32_t)reason;
+}
+
+/* CLBlast reads a view where it lies if strides can describe it, and needs a copy otherwise. */
+static void require_matmul_operand(compiler *c, int node)
+{
+    matrix strided;
+    require(c, tni_matrix_of(c, node, &strided) ? strided.node : node, STORE_MATMUL_OPERAND);
+}
+
+/* Whether computing `value` would read the buffer of `target`. `visits` is scratch. */
+static bool reads(const compiler *c, int value, int target, int *visits, int visit)
+{
+    int_list pending = {0};
+    PUSH(c->scratch, pending, value);
+    while (pending.count > 0) {
+        int node = pending.at[--pending.count];
+        if (node == target)
+            return true;
+        if (node < target || is_stored(c, node) || visits[node] == visit)
+            continue;
+        visits[node] = visit;
+        for (int i = 0; i < op_of(c, node)->arity; i++)
+            PUSH(c->scratch, pending, input_of(c, node, i));
+    }
+    return false;
+}
+
+/* An update writes into its target's buffer, so it must not read that buffer meanwhile. */
+static void require_update_operands(compiler *c, int update, int *visits)
+{
+    int target = below_reshapes(c, input_of(c, update, 0));
+    require(c, target, STORE_UPDATE_TARGET);
+    if (reads(c, input_of(c, update, 1), target, visits, update))
+        require(c, input_of(c, update, 1), STORE_UPDATE_OVERLAP);
+}
+
+void tni_mark_required_stores(compiler *c)
+{
+    int *visits = NEW(c->scratch, int, c->nodes.count);
+    int *chain_offsets = NEW(c->scratch, int, c->nodes.count);
+    for (int i = 0; i < c->order.count; i++) {
+        int node = c->order.at[i];
+        const op *o = op_of(c, node);
+        if (op_is_view(o)) {
+            int source = input_of(c, node, 0);
+            int offsets = tni_view_offset_count(c, node);
+            if (chain_offsets[source] + offsets > MAX_CHAIN_OFFSETS)
+                require(c, source, STORE_ARGUMENT_LIMIT);
+            bool continues = !is_stored(c, below_reshapes(c, source));
+            chain_offsets[node] = offsets + (continues ? chain_offsets[source] : 0);
+        } else if (o->kind == OP_MATMUL) {
+            require(c, node, STORE_OWN_KERNEL);
+            require_matmul_operand(c, input_of(c, node, 0));
+            require_matmul_operand(c, input_of(c, node, 1));
+        } else if (o->kind == OP_UPDATE) {
+            require(c, node, STORE_OWN_KERNEL);
+            require_update_operands(c, node, visits);
+        }
+    }
+}

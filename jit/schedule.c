@@ -1,0 +1,190 @@
+#include "jit/schedule.h"
+
+enum {
+    CPU_WIDTH = 16, /* always, so that each maths function has one implementation */
+    GPU_VECTOR_BYTES = 16,
+    GPU_ACCUMULATOR_BYTES = 32,
+    GPU_THREADS_PER_UNIT = 2048,
+    GPU_STEPS_PER_MEMBER = 8,
+    GPU_MIN_ITEMS_ACROSS = 16, /* keeps a team's neighbours coalesced where it walks down columns */
+    BAND_ROWS = 16,
+    CPU_MIN_SPAN_VECTORS = 1024, /* less work than this is not worth waking another core */
+    CPU_TASKS_PER_UNIT = 16
+};
+
+int64_t tni_loop_factor(const lowered *k, affine index, const loop *l, int i)
+{
+    int64_t factor = tni_index_factor(index, l->axes[i]);
+    if (i + 1 == l->count)
+        return factor;
+    int inner = l->axes[i + 1];
+    return factor - tni_index_factor(index, inner) * k->axes[inner].extent;
+}
+
+static bool is_access(const value *v)
+{
+    return v->kind == IN_LOAD || v->kind == IN_STORE;
+}
+
+static int contiguous_accesses(const lowered *k, int axis)
+{
+    int count = 0;
+    for (int i = 0; i < k->values.count; i++)
+        count += is_access(&k->values.at[i]) && tni_index_factor(k->values.at[i].index, axis) == 1;
+    return count;
+}
+
+static int64_t extent_of_role(const lowered *k, axis_role role)
+{
+    int64_t extent = 1;
+    for (int axis = 0; axis < k->axis_count; axis++)
+        extent *= k->axes[axis].role == role ? k->axes[axis].extent : 1;
+    return extent;
+}
+
+/* Vectors run along the axis that memory does, unless its kind has too few elements to fill one.
+ * A kernel that only maps follows its output. */
+static int choose_lane_axis(const compiler *c, const lowered *k, bool reduces)
+{
+    int64_t enough = c->device->gpu_schedule ? 8 : CPU_WIDTH;
+    int best = k->axis_count - 1;
+    int64_t best_score = -1;
+    for (int axis = 0; reduces && axis < k->axis_count; axis++) {
+        if (k->axes[axis].role == AXIS_PART)
+            continue;
+        int64_t filled = min64(extent_of_role(k, k->axes[axis].role), enough);
+        int64_t score = filled * (k->values.count + 1) + contiguous_accesses(k, axis);
+        if (score >= best_score) {
+            best = axis;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static int choose_width(const compiler *c, const lowered *k, int lane_axis)
+{
+    if (!c->device->gpu_schedule)
+        return CPU_WIDTH;
+    int widest = 0;
+    int widest_sum = 1;
+    for (int i = 0; i < k->values.count; i++) {
+        const value *v = &k->values.at[i];
+        const dtype_info *type = &tni_dtypes[v->dtype];
+        if (is_access(v) && tni_index_factor(v->index, lane_axis) == 1)
+            widest = (int)max64(widest, type->size);
+        if (v->kind == IN_REDUCE)
+            widest_sum = (int)max64(widest_sum, tni_dtypes[type->computed_as].size);
+    }
+    return (int)min64(GPU_VECTOR_BYTES / (widest ? widest : 4), GPU_ACCUMULATOR_BYTES / widest_sum);
+}
+
+static bool merges_freely(const lowered *k, int outer, int inner)
+{
+    loop pair = {{outer, inner}, 2, 0};
+    bool free = k->axes[outer].role == k->axes[inner].role;
+    for (int i = 0; free && i < k->values.count; i++)
+        free = tni_loop_factor(k, k->values.at[i].index, &pair, 0) == 0;
+    for (int i = 0; free && i < k->space.atoms.count; i++)
+        free = tni_loop_factor(k, k->space.atoms.at[i].dividend, &pair, 0) == 0;
+    return free;
+}
+
+/* A kept axis along which some load is contiguous while it strides across the lanes, or NONE. */
+static int transposed_axis(const lowered *k, int lane_axis)
+{
+    for (int i = 0; i < k->values.count; i++) {
+        affine index = k->values.at[i].index;
+        int64_t across = tni_index_factor(index, lane_axis);
+        for (int axis = 0; axis < k->axis_count && (across > 1 || across < -1); axis++)
+            if (tni_index_factor(index, axis) == 1 && k->axes[axis].extent >= BAND_ROWS)
+                return axis;
+    }
+    return NONE;
+}
+
+static void append(const lowered *k, loop *l, int axis)
+{
+    l->axes[l->count++] = axis;
+    l->extent *= k->axes[axis].extent;
+}
+
+/* Lanes that span axes which do not merge keep vectors full and contiguous operands aligned, at the
+ * price of an index for each lane in the other operands. That is cheap on a GPU. */
+static bool lanes_should_span(const compiler *c, int64_t run, int width, bool transposed)
+{
+    bool unaligned = c->device->gpu_schedule && run % width != 0 && !transposed;
+    return run < width || unaligned;
+}
+
+static void assign_loops(const compiler *c, const lowered *k, int lane_axis, schedule *s)
+{
+    int run_start = lane_axis;
+    int64_t run = k->axes[lane_axis].extent;
+    while (run_start > 0 && merges_freely(k, run_start - 1, run_start))
+        run *= k->axes[--run_start].extent;
+    int down = s->reduces ? NONE : transposed_axis(k, lane_axis);
+    bool span = lanes_should_span(c, run, s->width, down != NONE);
+    if (span || down >= run_start)
+        down = NONE;
+    for (int axis = 0; axis < k->axis_count; axis++) {
+        axis_role role = k->axes[axis].role;
+        if ((axis >= run_start && axis <= lane_axis) || axis == down)
+            continue;
+        loop_role own = role == AXIS_REDUCED ? LOOP_STEPS : LOOP_ITEMS;
+        append(k, &s->loops[span && role == k->axes[lane_axis].role ? LOOP_LANES : own], axis);
+    }
+    for (int axis = run_start; axis <= lane_axis; axis++)
+        append(k, &s->loops[LOOP_LANES], axis);
+    if (down != NONE) {
+        append(k, &s->loops[LOOP_ITEMS], down);
+        s->band = BAND_ROWS;
+    }
+}
+
+/* A team grows until its members have few steps each, and further if the device would idle. */
+static void spread_over_gpu(const device_traits *device, schedule *s)
+{
+    int64_t largest = s->lanes_along_row ? device->group_size
+                                         : max64(device->group_size / GPU_MIN_ITEMS_ACROSS, 1);
+    int64_t to_fill = (int64_t)device->compute_units * GPU_THREADS_PER_UNIT / s->items;
+    int64_t team = ceil_div(s->steps_per_part, GPU_STEPS_PER_MEMBER);
+    if (s->lanes_along_row)
+        team = max64(team, min64(s->steps_per_part, 8)); /* 128 adjacent bytes at once */
+    else
+        team = min64(team, to_fill);
+    if (s->items <= device->compute_units)
+        team = largest;
+    s->team_size = s->reduces ? (int)ceil_power_of_two(clamp64(team, 1, largest)) : 1;
+    s->local_size = device->group_size;
+    s->global_size = round_up(s->items * s->team_size, s->local_size);
+}
+
+static void spread_over_cpu(const device_traits *device, schedule *s)
+{
+    int64_t tasks = (int64_t)device->compute_units * CPU_TASKS_PER_UNIT;
+    s->span = max64(ceil_div(s->items, tasks), ceil_div(CPU_MIN_SPAN_VECTORS, s->steps_per_part));
+    s->team_size = 1;
+    s->local_size = 1;
+    s->global_size = ceil_div(s->items, s->span);
+}
+
+schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
+{
+    schedule s = {.loops = {{.extent = 1}, {.extent = 1}, {.extent = 1}}, .band = 1};
+    s.reduces = extent_of_role(k, AXIS_REDUCED) > 1;
+    int lane_axis = choose_lane_axis(c, k, s.reduces);
+    s.width = choose_width(c, k, lane_axis);
+    if (lane_axis != NONE) {
+        assign_loops(c, k, lane_axis, &s);
+        s.lanes_along_row = k->axes[lane_axis].role == AXIS_REDUCED;
+    }
+    s.streams = !c->device->gpu_schedule && bytes_moved > c->device->cache_bytes;
+    s.vectors = ceil_div(s.loops[LOOP_LANES].extent, s.width);
+    s.items = round_up(s.loops[LOOP_ITEMS].extent, s.band) * (s.lanes_along_row ? 1 : s.vectors);
+    s.steps = s.loops[LOOP_STEPS].extent * (s.lanes_along_row ? s.vectors : 1);
+    s.parts = extent_of_role(k, AXIS_PART);
+    s.steps_per_part = ceil_div(s.steps, s.parts);
+    (c->device->gpu_schedule ? spread_over_gpu : spread_over_cpu)(c->device, &s);
+    return s;
+}

@@ -1,0 +1,214 @@
+/* The CPU schedule's own maths. Drivers' vector functions are calls that cost more than the memory
+ * traffic around them, and some let one lane spoil another. The polynomials are minimax fits of
+ * the relative error on the reduced range; tests/accuracy.c holds them to OpenCL's ulp limits. */
+
+static inline $T tn_$F_$S($T x)
+{
+    return $F(x);
+}
+
+static inline $T tn_pow_$S($T a, $T b)
+{
+    return pow(a, b);
+}
+
+static inline uint$N tn_mul_hi_uint(uint$N a, uint$N b)
+{
+    return convert_uint$N(convert_ulong$N(a) * convert_ulong$N(b) >> 32);
+}
+
+/* An output too large for the cache need not be read into it first. */
+static inline void tn_stream_$S(global $S *to, uint live, $T value)
+{
+#ifdef __has_builtin
+#if __has_builtin(__builtin_nontemporal_store)
+    if (live == $N) {
+        __builtin_nontemporal_store(value, (global $T *)to);
+        return;
+    }
+#endif
+#endif
+    tn_store_aligned_$S(to, live, value);
+}
+
+/* Adding 1.5 * 2^23 rounds to an integer, which the sum's low bits then hold. */
+static inline $T tn_nearest_multiple_float($T x, float inverse_unit, $M *count)
+{
+    const $T shifted = fma(x, ($T)(inverse_unit), ($T)(0x1.8p23f));
+    *count = as_$M(as_$U(shifted) - 0x4b400000u);
+    return shifted - 0x1.8p23f;
+}
+
+static inline $T tn_power_of_two_float($M n)
+{
+    return as_$T(as_$U(n + 127) << 23);
+}
+
+/* exp(x) = 2^n * (1 + the result) */
+static inline $T tn_exp_fraction_float($T x, $M *n)
+{
+    const $T k = tn_nearest_multiple_float(x, 1.44269502f, n);
+    const $T r = fma(k, ($T)(1.90465421e-9f), fma(k, ($T)(-0.693147182f), x));
+    $T p = fma(r, ($T)(0.00138825178f), ($T)(0.00836653821f));
+    p = fma(r, p, ($T)(0.0416672006f));
+    p = fma(r, p, ($T)(0.166665435f));
+    p = fma(r, p, ($T)(0.49999997f));
+    return fma(r * r, p, r);
+}
+
+/* Unlike clamp, this passes NaN on. */
+static inline $T tn_limit_float($T x, float low, float high)
+{
+    const $T above = low > x ? ($T)(low) : x;
+    return high < above ? ($T)(high) : above;
+}
+
+/* 2^n is applied in halves, so that it reaches both infinity and the denormals. */
+static inline $T tn_exp_float($T x)
+{
+    $M n;
+    const $T fraction = tn_exp_fraction_float(tn_limit_float(x, -104.0f, 89.0f), &n);
+    const $T first = tn_power_of_two_float(n >> 1);
+    return fma(fraction, first, first) * tn_power_of_two_float(n - (n >> 1));
+}
+
+static inline $T tn_expm1_float($T x)
+{
+    $M n;
+    const $T fraction = tn_exp_fraction_float(tn_limit_float(x, -20.0f, 89.0f), &n);
+    const $T half_scale = tn_power_of_two_float(n - 1);
+    return fabs(x) < 0x1p-25f ? x : 2.0f * fma(fraction, half_scale, half_scale - 0.5f);
+}
+
+static inline $T tn_tanh_float($T x)
+{
+    $M n;
+    const $T twice = fabs(x + x);
+    const $T fraction = tn_exp_fraction_float(20.0f < twice ? ($T)(20.0f) : twice, &n);
+    const $T scale = tn_power_of_two_float(n);
+    const $T growth = fma(fraction, scale, scale - 1.0f);
+    return as_$T(as_$U(growth / (growth + 2.0f)) | (as_$U(x) & 0x80000000u));
+}
+
+/* log(x) = exponent * log(2) + the result, for finite positive x. */
+static inline $T tn_log_fraction_float($T x, $T *exponent)
+{
+    const $M denormal = x < 0x1p-126f;
+    const $U bits = as_$U(denormal ? x * 0x1p23f : x);
+    const $M n = as_$M(bits - 0x3f3504f3u) >> 23; /* leaves a factor from sqrt(1/2) to sqrt(2) */
+    const $T f = as_$T(bits - (as_$U(n) << 23)) - 1.0f;
+    *exponent = convert_$T(n - (denormal & 23));
+    $T p = fma(f, ($T)(-0.0763632134f), ($T)(0.127636597f));
+    p = fma(f, p, ($T)(-0.131605014f));
+    p = fma(f, p, ($T)(0.14201504f));
+    p = fma(f, p, ($T)(-0.166233003f));
+    p = fma(f, p, ($T)(0.200012356f));
+    p = fma(f, p, ($T)(-0.250008225f));
+    p = fma(f, p, ($T)(0.333333313f));
+    return fma(f * f, fma(f, p, ($T)(-0.5f)), f);
+}
+
+static inline $T tn_log_edges_float($T x, $T result)
+{
+    const $T outside = x == 0.0f ? ($T)(-INFINITY) : x < 0.0f ? ($T)(NAN) : x;
+    return (x > 0.0f) & (x < INFINITY) ? result : outside;
+}
+
+/* `of_two` is the logarithm of 2 in two parts, and `of_e` that of e. */
+static inline $T tn_log_base_float($T x, float2 of_two, float of_e)
+{
+    $T exponent;
+    const $T fraction = tn_log_fraction_float(x, &exponent);
+    const $T small = fma(fraction, ($T)(of_e), exponent * of_two.y);
+    return tn_log_edges_float(x, fma(exponent, ($T)(of_two.x), small));
+}
+
+static inline $T tn_log_float($T x)
+{
+    return tn_log_base_float(x, (float2)(0.693147182f, -1.90465421e-9f), 1.0f);
+}
+
+static inline $T tn_log2_float($T x)
+{
+    return tn_log_base_float(x, (float2)(1.0f, 0.0f), 1.44269502f);
+}
+
+static inline $T tn_log10_float($T x)
+{
+    return tn_log_base_float(x, (float2)(0.30103001f, -1.43209888e-8f), 0.434294492f);
+}
+
+/* log(1 + x), corrected for what the addition lost. */
+static inline $T tn_log1p_float($T x)
+{
+    const $T sum = 1.0f + x;
+    const $T result = tn_log_float(sum);
+    const $T lost = (sum > 0.0f) & (sum < INFINITY) ? (x - (sum - 1.0f)) / sum : ($T)(0);
+    return x == 0.0f ? x : result + lost;
+}
+
+/* The sine and cosine of x less the nearest multiple of pi/2, and that multiple. */
+static inline $M tn_quadrant_float($T x, $T *sine, $T *cosine)
+{
+    $M quadrant;
+    const $T k = tn_nearest_multiple_float(x, 0.636619747f, &quadrant);
+    $T r = fma(k, ($T)(-1.57079637f), x);
+    r = fma(k, ($T)(1.71512451e-15f), fma(k, ($T)(4.37113883e-8f), r));
+    const $T s = r * r;
+    const $T odd = fma(s, fma(s, ($T)(-0.000195030691f), ($T)(0.00833207089f)), ($T)(-0.166666538f));
+    const $T even = fma(s, fma(s, ($T)(2.44191961e-5f), ($T)(-0.00138871942f)), ($T)(0.0416666418f));
+    *sine = x == 0.0f ? x : fma(r * s, odd, r);
+    *cosine = fma(s, fma(s, even, ($T)(-0.5f)), ($T)(1.0f));
+    return quadrant;
+}
+
+static inline $T tn_sine_in_quadrant_float($M quadrant, $T sine, $T cosine)
+{
+    return as_$T(as_$U((quadrant & 1) != 0 ? cosine : sine) ^ as_$U(quadrant & 2) << 30);
+}
+
+/* Three parts of pi/2 are too few for these lanes, so they go to the driver. */
+static inline $M tn_beyond_reduction_float($T x)
+{
+    return fabs(x) > 65536.0f;
+}
+
+static inline $T tn_sin_float($T x)
+{
+    $T sine, cosine;
+    const $M quadrant = tn_quadrant_float(x, &sine, &cosine), far = tn_beyond_reduction_float(x);
+    const $T near = tn_sine_in_quadrant_float(quadrant, sine, cosine);
+    return any(far) ? (far ? ($T)($EACH(sin(x.s$L))) : near) : near;
+}
+
+static inline $T tn_cos_float($T x)
+{
+    $T sine, cosine;
+    const $M quadrant = tn_quadrant_float(x, &sine, &cosine), far = tn_beyond_reduction_float(x);
+    const $T near = tn_sine_in_quadrant_float(quadrant + 1, sine, cosine);
+    return any(far) ? (far ? ($T)($EACH(cos(x.s$L))) : near) : near;
+}
+
+static inline $T tn_tan_float($T x)
+{
+    $T sine, cosine;
+    const $M odd = (tn_quadrant_float(x, &sine, &cosine) & 1) != 0;
+    const $M far = tn_beyond_reduction_float(x);
+    const $T near = (odd ? -cosine : sine) / (odd ? sine : cosine);
+    return any(far) ? (far ? ($T)($EACH(tan(x.s$L))) : near) : near;
+}
+
+static inline $T tn_sin_double($T x)
+{
+    return ($T)($EACH(sin(x.s$L)));
+}
+
+static inline $T tn_cos_double($T x)
+{
+    return ($T)($EACH(cos(x.s$L)));
+}
+
+static inline $T tn_tan_double($T x)
+{
+    return ($T)($EACH(tan(x.s$L)));
+}

@@ -1,0 +1,12 @@
+/* The GPU schedule uses the driver's maths a lane at a time, which is how a GPU runs it anyway. A
+ * result then cannot depend on the width of the vector or on its other lanes. */
+
+static inline $T tn_$F_$S($T x)
+{
+    return ($T)($EACH($F(x.s$L)));
+}
+
+static inline $T tn_pow_$S($T a, $T b)
+{
+    return ($T)($EACH(pow(a.s$L, b.s$L)));
+}

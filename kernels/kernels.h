@@ -1,0 +1,7 @@
+/* The .cl files of this folder, embedded at build time. jit/template.h explains their notation. */
+#ifndef KERNELS_KERNELS_H
+#define KERNELS_KERNELS_H
+
+extern const char tni_cpu_cl[], tni_float_cl[], tni_gpu_cl[], tni_integer_cl[], tni_memory_cl[];
+
+#endif
