@@ -1,0 +1,160 @@
+/* Buffers: a pool by size, and transfers. */
+#include "runtime/device/internal.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { SMALLEST_BUFFER = 256, CLASSES_PER_DOUBLING = 8 };
+
+static int64_t capacity_for(const tn_device *device, int64_t bytes)
+{
+    bytes = max64(bytes, SMALLEST_BUFFER);
+    int64_t rounded = round_up(bytes, ceil_power_of_two(bytes) / 2 / CLASSES_PER_DOUBLING);
+    return min64(rounded, (int64_t)device->info.max_buffer_bytes);
+}
+
+static size_class *class_of(tn_device *device, int64_t capacity)
+{
+    int doubling = ceil_log2((uint64_t)capacity) - 1;
+    int64_t step = ((int64_t)1 << doubling) / CLASSES_PER_DOUBLING;
+    int64_t within = ceil_div(capacity, step) - CLASSES_PER_DOUBLING - 1;
+    size_class *found = &device->pool[(int64_t)doubling * CLASSES_PER_DOUBLING + within];
+    found->last_used = ++device->pool_clock;
+    return found;
+}
+
+static buffer *take_free(tn_device *device, size_class *from)
+{
+    buffer *b = from->free;
+    if (b) {
+        from->free = b->next_free;
+        device->stats.pooled_bytes -= (uint64_t)b->capacity;
+    }
+    return b;
+}
+
+void tni_pool_trim(tn_device *device, uint64_t keep_bytes)
+{
+    while (device->stats.pooled_bytes > keep_bytes) {
+        size_class *stalest = NULL;
+        for (size_class *c = device->pool; c < device->pool + SIZE_CLASSES; c++)
+            if (c->free && (!stalest || c->last_used < stalest->last_used))
+                stalest = c;
+        if (!stalest)
+            return;
+        buffer *b = take_free(device, stalest);
+        clReleaseMemObject(b->memory);
+        free(b);
+    }
+}
+
+static buffer *allocate(tn_device *device, int64_t capacity)
+{
+    uint64_t needed = device->stats.bytes_in_use + (uint64_t)capacity;
+    uint64_t limit = device->memory_cap ? device->memory_cap : device->info.memory_bytes;
+    if (needed > limit) {
+        tni_fail(TN_ERROR_MEMORY,
+                 "%" PRId64 " more bytes would take %s past its %s of %" PRIu64 " bytes", capacity,
+                 device->name, device->memory_cap ? "memory cap" : "memory", limit);
+        return NULL;
+    }
+    /* Pooled memory may grow with what the program has needed at once, up to the device's share. */
+    uint64_t pool_limit = (uint64_t)max64(256 * MIB, 2 * (int64_t)device->stats.peak_bytes);
+    tni_pool_trim(device, (uint64_t)min64((int64_t)pool_limit, (int64_t)(limit - needed)));
+    buffer *b = malloc(sizeof *b);
+    if (!b) {
+        tni_fail_out_of_memory();
+        return NULL;
+    }
+    cl_int code = CL_SUCCESS;
+    *b = (buffer){device, NULL, capacity, NULL};
+    for (int attempt = 0; attempt < 2 && !b->memory; attempt++) {
+        if (attempt > 0)
+            tni_pool_trim(device, 0);
+        b->memory =
+            clCreateBuffer(device->context, CL_MEM_READ_WRITE, (size_t)capacity, NULL, &code);
+    }
+    if (tni_cl_status(device, code, "allocating a buffer") != TN_OK) {
+        free(b);
+        return NULL;
+    }
+    device->stats.allocations++;
+    return b;
+}
+
+buffer *tni_buffer_acquire(tn_device *device, int64_t bytes)
+{
+    if ((uint64_t)bytes > device->info.max_buffer_bytes) {
+        tni_fail(TN_ERROR_MEMORY,
+                 "a tensor of %" PRId64 " bytes is past the limit of %" PRIu64
+                 " bytes for one buffer on %s",
+                 bytes, device->info.max_buffer_bytes, device->name);
+        return NULL;
+    }
+    if (tni_device_open(device) != TN_OK)
+        return NULL;
+    int64_t capacity = capacity_for(device, bytes);
+    tn_stats *stats = &device->stats;
+    pthread_mutex_lock(&device->lock);
+    bool under_cap =
+        !device->memory_cap || stats->bytes_in_use + (uint64_t)capacity <= device->memory_cap;
+    buffer *b = under_cap ? take_free(device, class_of(device, capacity)) : NULL;
+    if (!b)
+        b = allocate(device, capacity);
+    if (b) {
+        stats->bytes_in_use += (uint64_t)capacity;
+        stats->peak_bytes =
+            (uint64_t)max64((int64_t)stats->peak_bytes, (int64_t)stats->bytes_in_use);
+    }
+    pthread_mutex_unlock(&device->lock);
+    return b;
+}
+
+void tni_buffer_release(buffer *b)
+{
+    if (!b || tni_forked())
+        return;
+    tn_device *device = b->device;
+    pthread_mutex_lock(&device->lock);
+    size_class *home = class_of(device, b->capacity);
+    b->next_free = home->free;
+    home->free = b;
+    device->stats.bytes_in_use -= (uint64_t)b->capacity;
+    device->stats.pooled_bytes += (uint64_t)b->capacity;
+    tni_pool_trim(device, device->info.max_pooled_bytes);
+    pthread_mutex_unlock(&device->lock);
+}
+
+tn_status tn_device_set_memory_cap(tn_device *device, uint64_t bytes)
+{
+    if (tni_device_check(device) != TN_OK)
+        return TN_ERROR_DEVICE;
+    pthread_mutex_lock(&device->lock);
+    device->memory_cap = bytes < INT64_MAX ? bytes : 0;
+    tni_pool_trim(device, 0);
+    pthread_mutex_unlock(&device->lock);
+    return TN_OK;
+}
+
+tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes)
+{
+    COUNT(b->device, uploaded_bytes, bytes);
+    cl_int code =
+        clEnqueueWriteBuffer(b->device->queue, b->memory, CL_TRUE, 0, bytes, data, 0, NULL, NULL);
+    return tni_cl_status(b->device, code, "an upload");
+}
+
+tn_status tni_buffer_read(buffer *b, void *data, size_t bytes)
+{
+    COUNT(b->device, downloaded_bytes, bytes);
+    cl_int code =
+        clEnqueueReadBuffer(b->device->queue, b->memory, CL_TRUE, 0, bytes, data, 0, NULL, NULL);
+    return tni_cl_status(b->device, code, "reading back");
+}
+
+tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes)
+{
+    cl_int code = clEnqueueCopyBuffer(to->device->queue, from->memory, to->memory, 0, 0, bytes, 0,
+                                      NULL, NULL);
+    return tni_cl_status(to->device, code, "a copy");
+}

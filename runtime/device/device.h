@@ -1,0 +1,64 @@
+/* What the graph may ask of a device. Every OpenCL call is in this folder. A function that fails
+ * records why with tni_fail. */
+#ifndef RUNTIME_DEVICE_DEVICE_H
+#define RUNTIME_DEVICE_DEVICE_H
+
+#include "jit/plan.h"
+
+#include <tensorcl/device.h>
+
+enum { MAX_ARGUMENTS = 128 };
+
+typedef struct buffer buffer;
+typedef struct program program;
+
+/* Fails for a pointer that is not a device, and in a child that was forked after first use. */
+tn_status tni_device_check(const tn_device *device);
+const tn_device_info *tni_device_info(const tn_device *device);
+const device_traits *tni_device_traits(const tn_device *device);
+
+/* Whether CLBlast's kernels fit the device's work-groups. */
+bool tni_device_runs_blas(const tn_device *device);
+
+/* Adds to the counter at offsetof(tn_stats, field). */
+void tni_device_count(tn_device *device, size_t field, uint64_t amount);
+#define COUNT(device, field, amount) tni_device_count(device, offsetof(tn_stats, field), amount)
+
+/* Starts what has been enqueued, which a driver may otherwise hold back until the next wait. */
+void tni_device_flush(tn_device *device);
+
+/* Waits for each device and frees all that it has. No buffer may be in use. */
+void tni_devices_shut_down(void);
+
+/* A released buffer may be reused at once, since each device has one in-order queue. */
+buffer *tni_buffer_acquire(tn_device *device, int64_t bytes);
+void tni_buffer_release(buffer *b);
+
+/* These two wait. */
+tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes);
+tn_status tni_buffer_read(buffer *b, void *data, size_t bytes);
+tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes);
+
+/* From memory, the disk cache or the compiler. It lasts as long as the device. */
+program *tni_program_get(tn_device *device, const kernel_code *code);
+
+typedef union launch_argument {
+    buffer *buffer;
+    uint64_t bits;
+} launch_argument;
+
+tn_status tni_launch(program *p, const launch *l, const launch_argument *arguments);
+
+/* To be called after tni_launch with no lock held, since it sometimes waits. */
+tn_status tni_launch_settle(program *p, const launch *l);
+
+typedef struct gemm_operand {
+    buffer *buffer;
+    int64_t offset;
+} gemm_operand;
+
+/* May compile, and waits if `first_time`, so no lock may be held. */
+tn_status tni_gemm(const gemm *g, tn_dtype dtype, gemm_operand a, gemm_operand b, buffer *out,
+                   bool first_time);
+
+#endif

@@ -1,0 +1,177 @@
+#include "runtime/graph/node.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t graph_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
+static uint64_t stored_clock, visits;
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&graph_lock);
+}
+
+void tni_graph_unlock(void)
+{
+    pthread_mutex_unlock(&graph_lock);
+}
+
+/* A child must not inherit the lock from a thread that it does not have. */
+static void hold_lock_over_fork(void)
+{
+    pthread_atfork(take_lock, tni_graph_unlock, tni_graph_unlock);
+}
+
+void tni_graph_lock(void)
+{
+    pthread_once(&fork_handlers_once, hold_lock_over_fork);
+    take_lock();
+}
+
+uint64_t tni_stored_clock(void)
+{
+    return stored_clock;
+}
+
+uint64_t tni_next_visit(void)
+{
+    return ++visits;
+}
+
+static node *allocate(node_kind kind)
+{
+    node *n = malloc(sizeof *n);
+    if (n)
+        *n = (node){.kind = kind, .references = 1, .stored_clock = stored_clock};
+    return n;
+}
+
+static void connect(node *n, int which, node *input)
+{
+    n->inputs[which] = tni_node_retain(input);
+    n->depth = (int)max64(n->depth, input->depth + 1);
+    if (input->inputs[0] && input->stored_clock < n->stored_clock)
+        n->stored_clock = input->stored_clock;
+    /* A view that an evaluation looked through stands for the value beneath it. */
+    while (input->computed && is_pending_view(input))
+        input = input->inputs[0];
+    input->is_state |= input->computed;
+}
+
+static node *link_new(tn_device *device, const op *o, node *const *inputs)
+{
+    node *n = allocate(NODE_TENSOR);
+    if (!n)
+        return NULL;
+    n->op = *o;
+    n->device = device;
+    for (int i = 0; i < o->arity; i++)
+        connect(n, i, inputs[i]);
+    return n;
+}
+
+static bool covers(const node *fault, const node *other)
+{
+    return fault == other || fault->inputs[0] == other || fault->inputs[1] == other;
+}
+
+bool tni_node_add_fault(node *n, node *fault)
+{
+    if (!fault || (n->fault && covers(n->fault, fault)))
+        return true;
+    op merge = {.kind = OP_MAP, .primitive = PRIM_MAXIMUM, .dtype = TN_I64, .arity = 2};
+    node *merged = !n->fault || covers(fault, n->fault)
+                       ? tni_node_retain(fault)
+                       : link_new(n->device, &merge, (node *[]){n->fault, fault});
+    if (!merged)
+        return false;
+    tni_node_release(n->fault);
+    n->fault = merged;
+    return true;
+}
+
+node *tni_node_new(tn_device *device, const op *o, node *const *inputs)
+{
+    /* An empty tensor needs no computing, so the JIT never sees one. */
+    op empty = {.kind = OP_CONSTANT, .dtype = o->dtype, .rank = o->rank};
+    memcpy(empty.shape, o->shape, sizeof empty.shape);
+    node *n = link_new(device, op_size(o) == 0 ? &empty : o, inputs);
+    for (int i = 0; n && i < o->arity; i++) {
+        if (!tni_node_add_fault(n, inputs[i]->fault)) {
+            tni_node_release(n);
+            return NULL;
+        }
+    }
+    return n;
+}
+
+node *tni_node_new_scalar(weak_scalar value, tn_dtype dtype)
+{
+    node *n = allocate(NODE_SCALAR);
+    if (n) {
+        n->scalar = value;
+        n->op.dtype = (uint8_t)dtype;
+    }
+    return n;
+}
+
+node *tni_node_new_error(tn_status status, const char *message)
+{
+    node *n = allocate(NODE_ERROR);
+    if (!n)
+        return NULL;
+    n->error.status = status;
+    n->error.message = strdup(message);
+    if (n->error.message)
+        return n;
+    free(n);
+    return NULL;
+}
+
+node *tni_node_retain(node *n)
+{
+    n->references++;
+    return n;
+}
+
+static void drop(node *n, node **dead)
+{
+    if (n && --n->references == 0) {
+        n->link = *dead;
+        *dead = n;
+    }
+}
+
+void tni_node_release(node *n)
+{
+    node *dead = NULL;
+    drop(n, &dead);
+    while (dead) {
+        n = dead;
+        dead = n->link;
+        for (int i = 0; i < MAX_INPUTS; i++)
+            drop(n->inputs[i], &dead);
+        drop(n->fault, &dead);
+        tni_buffer_release(n->buffer);
+        if (n->kind == NODE_ERROR)
+            free(n->error.message);
+        free(n);
+    }
+}
+
+void tni_node_attach(node *n, buffer *b)
+{
+    if (n->buffer) {
+        tni_buffer_release(b);
+        return;
+    }
+    n->buffer = b;
+    n->depth = 0;
+    stored_clock += (uint64_t)op_bytes(&n->op);
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        tni_node_release(n->inputs[i]);
+        n->inputs[i] = NULL;
+    }
+}

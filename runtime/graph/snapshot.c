@@ -1,0 +1,131 @@
+#include "runtime/graph/snapshot.h"
+
+#include <string.h>
+
+enum { DEPTH_LIMIT = 512, DEPTH_HARD_LIMIT = 4 * DEPTH_LIMIT };
+
+#define PINNED_LIMIT (256 * MIB)
+
+static node *unvisited_input(const node *n, uint64_t visit)
+{
+    for (int i = 0; i < MAX_INPUTS && n->inputs[i]; i++)
+        if (n->inputs[i]->visit != visit)
+            return n->inputs[i];
+    return NULL;
+}
+
+static void refresh(node *n)
+{
+    n->stored_clock = tni_stored_clock();
+    n->depth = 0;
+    for (int i = 0; i < MAX_INPUTS && n->inputs[i]; i++)
+        n->depth = (int)max64(n->depth, n->inputs[i]->depth + 1);
+}
+
+/* Lists the nodes with inputs first, and leaves each one's place in its `scratch`. */
+static node_list walk(arena *memory, node_list roots)
+{
+    uint64_t visit = tni_next_visit();
+    node_list order = {0};
+    node *top = NULL; /* of a stack that is linked through the nodes */
+    for (int i = 0; i < roots.count || top;) {
+        node *next = top ? unvisited_input(top, visit) : roots.at[i++];
+        if (next && next->visit != visit) {
+            next->visit = visit;
+            next->link = top;
+            top = next;
+        } else if (top) {
+            refresh(top);
+            top->scratch = PUSH(memory, order, top);
+            top = top->link;
+        }
+    }
+    return order;
+}
+
+/* For each node, the stored bytes beneath it, counting shared ones once for each way down. */
+static int64_t *pinned_bytes(arena *memory, node_list order)
+{
+    int64_t *pinned = NEW(memory, int64_t, order.count);
+    for (int i = 0; i < order.count; i++) {
+        const node *n = order.at[i];
+        pinned[i] = n->buffer ? op_bytes(&n->op) : 0;
+        for (int k = 0; k < MAX_INPUTS && n->inputs[k]; k++)
+            pinned[i] = saturating_add(pinned[i], pinned[n->inputs[k]->scratch]);
+    }
+    return pinned;
+}
+
+/* Storing a value unasked must not cost much more memory than leaving it lazy. */
+static bool worth_storing(const node *n, int64_t affordable)
+{
+    return n->inputs[0] && !op_is_view(&n->op) && op_bytes(&n->op) <= max64(affordable, MIB);
+}
+
+static void describe(const node *n, trace_node *out)
+{
+    if (n->buffer) {
+        out->op = (op){.kind = OP_INPUT, .dtype = n->op.dtype, .rank = n->op.rank};
+        memcpy(out->op.shape, n->op.shape, sizeof n->op.shape);
+        return;
+    }
+    out->op = n->op;
+    for (int i = 0; i < n->op.arity; i++)
+        out->inputs[i] = n->inputs[i]->scratch;
+}
+
+snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
+{
+    snapshot s = {.device = roots.at[0]->device, .nodes = walk(memory, roots)};
+    const int64_t *pinned = pinned_bytes(memory, s.nodes);
+    trace header = {tni_device_info(s.device)->index, fusion, s.nodes.count};
+    s.trace = tni_arena_alloc(memory, trace_bytes(&header));
+    *s.trace = header;
+
+    int64_t largest_root = 0;
+    for (int i = 0; i < roots.count; i++) {
+        s.trace->nodes[roots.at[i]->scratch].store = STORE_ROOT;
+        largest_root = max64(largest_root, op_bytes(&roots.at[i]->op));
+    }
+    for (int i = 0; i < s.nodes.count; i++) {
+        node *n = tni_node_retain(s.nodes.at[i]);
+        trace_node *traced = &s.trace->nodes[i];
+        describe(n, traced);
+        bool lasts = n->is_state || (early && n->unscoped > 0);
+        if (lasts && !traced->store && worth_storing(n, max64(pinned[i], largest_root)))
+            traced->store = STORE_STATE;
+    }
+    return s;
+}
+
+static bool examine(arena *memory, node *n)
+{
+    if (setjmp(*memory->out_of_memory))
+        return false;
+    node_list order = walk(memory, (node_list){&n, 1});
+    int64_t pinned = 0;
+    int64_t orphaned = 0; /* what evaluating would free */
+    for (int i = 0; i < order.count; i++) {
+        int64_t bytes = order.at[i]->buffer ? op_bytes(&order.at[i]->op) : 0;
+        pinned += bytes;
+        orphaned += order.at[i]->handles == 0 ? bytes : 0;
+    }
+    if (n->depth > DEPTH_LIMIT)
+        return n->depth > DEPTH_HARD_LIMIT || worth_storing(n, pinned);
+    /* A chain over a few large inputs that it has outlived is ordinary, and should stay fused. */
+    int64_t memory_bytes = (int64_t)tni_device_info(n->device)->memory_bytes;
+    int64_t tolerated = min64(min64(op_bytes(&n->op), memory_bytes) * 8, memory_bytes / 4);
+    return orphaned > max64(PINNED_LIMIT, tolerated) && worth_storing(n, pinned);
+}
+
+bool tni_is_overdue(node *n)
+{
+    bool may_pin_more = tni_stored_clock() - n->stored_clock > PINNED_LIMIT / 4;
+    if (!n->inputs[0] || (n->depth <= DEPTH_LIMIT && !may_pin_more))
+        return false;
+    jmp_buf out_of_memory;
+    arena memory = {.out_of_memory = &out_of_memory};
+    bool overdue = examine(&memory, n);
+    tni_arena_free(&memory);
+    return overdue;
+}

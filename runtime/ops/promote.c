@@ -1,0 +1,37 @@
+/* The dtype in which operands meet. */
+#include "runtime/ops/build.h"
+
+static tn_dtype promote_pair(tn_dtype a, tn_dtype b)
+{
+    const dtype_info *x = &tni_dtypes[a];
+    const dtype_info *y = &tni_dtypes[b];
+    if (a == b || b == TN_BOOL || (is_float(a) && !is_float(b)))
+        return a;
+    if (a == TN_BOOL || (is_float(b) && !is_float(a)))
+        return b;
+    if (x->class == y->class)
+        return x->size == y->size ? TN_F32 /* f16 with bf16 */ : x->size > y->size ? a : b;
+    int signed_size = x->class == CLASS_SIGNED ? x->size : y->size;
+    int unsigned_size = x->class == CLASS_SIGNED ? y->size : x->size;
+    return tni_dtype_with(CLASS_SIGNED, (int)max64(signed_size, 2 * (int64_t)unsigned_size));
+}
+
+tn_dtype tni_promote(call *c, node *const *operands, int count)
+{
+    tn_dtype typed = TN_BOOL;
+    tn_dtype weak = TN_BOOL;
+    for (int i = 0; i < count && !c->failed; i++) {
+        tn_dtype dtype = operands[i]->op.dtype;
+        if (operands[i]->kind == NODE_SCALAR) {
+            weak = dtype > weak ? dtype : weak; /* bool, i64, u64 and f32 are in that order */
+        } else if (is_dtype(promote_pair(typed, dtype))) {
+            typed = promote_pair(typed, dtype);
+        } else {
+            tni_reject(c, TN_ERROR_DTYPE, "no dtype holds both %s and %s; cast one of them",
+                       tn_dtype_name(typed), tn_dtype_name(dtype));
+        }
+    }
+    if (c->failed)
+        return TN_DTYPE_COUNT;
+    return typed == TN_BOOL || (is_float(weak) && !is_float(typed)) ? weak : typed;
+}
