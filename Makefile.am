@@ -1,0 +1,70 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/include -D_DEFAULT_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
+	$(OPENCL_CFLAGS) $(CLBLAST_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -pthread -fvisibility=hidden -ffp-contract=off
+
+# The library
+
+pkgconfig_DATA = tensorcl.pc
+tensorclincludedir = $(includedir)/tensorcl
+tensorclinclude_HEADERS = \
+	include/tensorcl/apply.h include/tensorcl/create.h include/tensorcl/device.h \
+	include/tensorcl/elementwise.h include/tensorcl/eval.h include/tensorcl/index.h \
+	include/tensorcl/io.h include/tensorcl/linalg.h include/tensorcl/reduce.h \
+	include/tensorcl/tensor.h include/tensorcl/tensorcl.h include/tensorcl/types.h \
+	include/tensorcl/views.h
+
+lib_LTLIBRARIES = libtensorcl.la
+libtensorcl_la_SOURCES = \
+	base/arena.c base/arena.h base/dtype.c base/dtype.h base/error.c base/error.h \
+	base/file.c base/file.h base/library.c base/numbers.h base/table.c base/table.h \
+	jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/explain.c jit/gemm.c jit/gemm.h \
+	jit/group.c jit/group.h jit/index.c jit/index.h jit/lower.c jit/lower.h jit/path.c \
+	jit/path.h jit/plan.c jit/plan.h jit/primitives.c jit/primitives.h jit/render.c \
+	jit/required.c jit/rows.c jit/rows.h jit/schedule.c jit/schedule.h jit/stages.c \
+	jit/statement.c jit/statement.h jit/template.c jit/template.h jit/trace.h \
+	kernels/kernels.h \
+	runtime/device/blas.c runtime/device/buffer.c runtime/device/device.c \
+	runtime/device/device.h runtime/device/discover.c runtime/device/disk_cache.c \
+	runtime/device/internal.h runtime/device/program.c \
+	runtime/graph/eval.c runtime/graph/eval.h runtime/graph/handle.c runtime/graph/handle.h \
+	runtime/graph/node.c runtime/graph/node.h runtime/graph/plan_cache.c \
+	runtime/graph/plan_cache.h runtime/graph/query.c runtime/graph/read.c \
+	runtime/graph/run.c runtime/graph/run.h runtime/graph/snapshot.c \
+	runtime/graph/snapshot.h \
+	runtime/io/format.c runtime/io/npy.c runtime/io/npy_header.c runtime/io/npy_header.h \
+	runtime/ops/apply.c runtime/ops/build.h runtime/ops/call.c runtime/ops/call.h \
+	runtime/ops/create.c runtime/ops/elementwise.c runtime/ops/index.c runtime/ops/matmul.c \
+	runtime/ops/promote.c runtime/ops/reduce.c runtime/ops/scalar.c runtime/ops/views.c
+nodist_libtensorcl_la_SOURCES = kernels/embedded.c
+libtensorcl_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) -lm
+# nodelete: after a dlclose, threads still run our destructors and drivers still run our work.
+libtensorcl_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
+
+kernel_files = kernels/cpu.cl kernels/float.cl kernels/gpu.cl kernels/integer.cl kernels/memory.cl
+kernels/embedded.c: $(kernel_files) build-aux/embed
+	$(AM_V_GEN)$(MKDIR_P) kernels && \
+	(cd $(srcdir) && build-aux/embed $(kernel_files)) > $@.new && mv $@.new $@
+
+# The tool and the benchmark
+
+noinst_LTLIBRARIES = tools/libexpression.la
+tools_libexpression_la_SOURCES = \
+	tools/compare.c tools/expression.c tools/expression.h tools/function.c tools/measure.c \
+	tools/measure.h tools/parser.h tools/scanner.c tools/subscript.c tools/workspace.c \
+	tools/workspace.h
+LDADD = tools/libexpression.la libtensorcl.la -lm
+
+bin_PROGRAMS = tensorcl
+tensorcl_SOURCES = tools/commands.c tools/commands.h tools/main.c
+tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
+
+noinst_PROGRAMS = bench/suite
+
+.PHONY: bench bundle
+bench: bench/suite$(EXEEXT)
+	POCL_AFFINITY=1 bench/suite $(ROWS)
+
+CLEANFILES = kernels/embedded.c
+EXTRA_DIST = $(kernel_files) build-aux/embed
