@@ -62,9 +62,41 @@ tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
 
 noinst_PROGRAMS = bench/suite
 
-.PHONY: bench bundle
+.PHONY: bench bundle check-oclgrind
 bench: bench/suite$(EXEEXT)
 	POCL_AFFINITY=1 bench/suite $(ROWS)
 
+# The tests
+
+if TESTS_ENABLED
+check_PROGRAMS = tests/tensorcl-tests
+tests_tensorcl_tests_SOURCES = \
+	tests/accuracy.c tests/elementwise.c tests/errors.c tests/fusion.c tests/growth.c \
+	tests/handles.c tests/index.c tests/io.c tests/main.c tests/matmul.c tests/process.c \
+	tests/random.c tests/reduce.c tests/reference.c tests/reference.h tests/support.c \
+	tests/support.h tests/types.c tests/views.c
+tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) -lm
+
+TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/tool.sh
+test_cache = $(abs_builddir)/tests/cache
+AM_TESTS_ENVIRONMENT = export TENSORCL_CACHE_DIR='$(test_cache)';
+
+check-oclgrind: $(bin_PROGRAMS) $(check_PROGRAMS)
+	srcdir='$(srcdir)' $(srcdir)/tests/oclgrind.sh
+
+bundle: $(bin_PROGRAMS) $(noinst_PROGRAMS) $(check_PROGRAMS)
+	$(srcdir)/build-aux/bundle $(srcdir) tensorcl-bundle $^
+endif
+
+installcheck-local:
+	srcdir='$(srcdir)' pkgconfigdir='$(pkgconfigdir)' CC='$(CC)' CXX='$(CXX)' \
+	$(srcdir)/tests/installed.sh
+
+clean-local:
+	rm -rf tensorcl-bundle tests/cache
+
 CLEANFILES = kernels/embedded.c
-EXTRA_DIST = $(kernel_files) build-aux/embed
+EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart bench/torch_peer.py \
+	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
+	build-aux/run-bundle tests/cpu_schedule.sh tests/expect.sh tests/gpu_schedule.sh \
+	tests/installed.sh tests/oclgrind.sh tests/tool.sh tests/unload.c

@@ -70,7 +70,8 @@ static int64_t cpu_parts(const device_traits *device, const row_layout *layout)
     if (columns > 0)
         return layout->length / max64(32, 32 * KIB / columns);
     int64_t busy = 4 * (int64_t)device->compute_units;
-    return layout->rows < busy ? min64(layout->length / (16 * KIB), 4 * busy) : 1;
+    int64_t wanted = max64(4 * busy, layout->length / (64 * KIB));
+    return layout->rows < busy ? min64(layout->length / (16 * KIB), wanted) : 1;
 }
 
 static int64_t gpu_parts(const device_traits *device, const row_layout *layout)

@@ -7,7 +7,7 @@ static inline $T tn_$F_$S($T x)
     return $F(x);
 }
 
-static inline $T tn_pow_$S($T a, $T b)
+static inline $T tn_pow_float($T a, $T b)
 {
     return pow(a, b);
 }

@@ -14,6 +14,12 @@ static inline $T tn_sigmoid_$S($T x)
     return (x < ($T)(0) ? small : ($T)(1)) / (($T)(1) + small);
 }
 
+/* A lane at a time: PoCL's vector pow gives 0 for some doubles that overflow. */
+static inline $T tn_pow_$S($T a, $T b)
+{
+    return ($T)($EACH(pow(a.s$L, b.s$L)));
+}
+
 static inline $T tn_fmod_$S($T a, $T b)
 {
     return ($T)($EACH(fmod(a.s$L, b.s$L)));

@@ -5,8 +5,3 @@ static inline $T tn_$F_$S($T x)
 {
     return ($T)($EACH($F(x.s$L)));
 }
-
-static inline $T tn_pow_$S($T a, $T b)
-{
-    return ($T)($EACH(pow(a.s$L, b.s$L)));
-}

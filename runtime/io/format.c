@@ -31,11 +31,12 @@ static element float_text(double value, tn_dtype dtype)
 {
     element e = {"nan"};
     int exponent = 0;
-    frexp(value, &exponent);
+    bool power_of_two = fabs(frexp(value, &exponent)) == 0.5; /* its lower neighbour is nearer */
+    double slack =
+        is_half(dtype) ? ldexp(1, exponent - tni_dtypes[dtype].precision - 1 - power_of_two) : 0;
     for (int digits = 1; digits <= 17 && !isnan(value); digits++) {
         snprintf(e.chars, sizeof e.chars, "%.*g", digits, value);
         double back = dtype == TN_F32 ? strtof(e.chars, NULL) : strtod(e.chars, NULL);
-        double slack = is_half(dtype) ? ldexp(1, exponent - tni_dtypes[dtype].precision - 2) : 0;
         bool needless_exponent = strstr(e.chars, "e+") && fabs(value) < 1e9;
         if ((back == value || fabs(back - value) < slack) && !needless_exponent)
             break;

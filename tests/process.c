@@ -1,0 +1,265 @@
+/* Living inside other people's processes: threads, fork, exit, locales, caches and small devices.
+ */
+#include "tests/support.h"
+
+#include <glob.h>
+#include <locale.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void use_cold_cache(void)
+{
+    setenv("TENSORCL_CACHE_DIR", scratch_path("cache/nested"), 1);
+}
+
+static pid_t start_child(int (*work)(void))
+{
+    pid_t child = fork();
+    if (child == 0)
+        exit(work());
+    return child;
+}
+
+static int exit_status(pid_t child)
+{
+    int status = 0;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+/* Returns how many kernels it compiled, of the two that it needs. */
+static int compute(void)
+{
+    tn_scope_begin();
+    tn_tensor x = VECTOR(TN_F32, 2, 4);
+    EXPECT_VALUES(tn_mul(x, tn_float(1.25)), 2.5, 5);
+    EXPECT_VALUES(tn_softmax(VECTOR(TN_F32, 3, 3), 0), 0.5, 0.5);
+    tn_scope_end(TN_NONE);
+    int compiles = (int)stats().compiles;
+    tn_shutdown();
+    return 100 + compiles; /* apart from the status of a failed assertion */
+}
+
+static int compiles_in_a_new_process(void)
+{
+    return exit_status(start_child(compute)) - 100;
+}
+
+START_TEST(a_second_process_compiles_nothing)
+{
+    unsetenv("TENSORCL_CACHE_DIR");
+    setenv("XDG_CACHE_HOME", scratch_path(""), 1);
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+    ck_assert_int_eq(compiles_in_a_new_process(), 0);
+    ck_assert_int_eq(access(scratch_path("tensorcl"), W_OK), 0);
+}
+END_TEST
+
+START_TEST(processes_race_on_a_cold_cache)
+{
+    use_cold_cache();
+    pid_t children[8];
+    for (int i = 0; i < COUNT_OF(children); i++)
+        children[i] = start_child(compute);
+    for (int i = 0; i < COUNT_OF(children); i++)
+        ck_assert_int_ge(exit_status(children[i]), 100);
+    ck_assert_int_eq(compiles_in_a_new_process(), 0);
+}
+END_TEST
+
+static int compute_with_another_driver(void)
+{
+    ((char *)tn_device_describe(device())->driver)[0]++;
+    return compute();
+}
+
+START_TEST(damage_is_a_miss)
+{
+    use_cold_cache();
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+    glob_t entries;
+    ck_assert_int_eq(glob(scratch_path("cache/nested/*"), 0, NULL, &entries), 0);
+    ck_assert_uint_eq(entries.gl_pathc, 2);
+    ck_assert_int_eq(truncate(entries.gl_pathv[0], 100), 0);
+    FILE *file = fopen(entries.gl_pathv[1], "r+");
+    ck_assert(file && fseek(file, 200, SEEK_SET) == 0 && fputs("damage", file) >= 0 &&
+              fclose(file) == 0);
+    globfree(&entries);
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+    ck_assert_int_eq(compiles_in_a_new_process(), 0);
+    ck_assert_int_eq(exit_status(start_child(compute_with_another_driver)), 102);
+    ck_assert_int_eq(chmod(scratch_path("cache/nested"), 0777), 0);
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+}
+END_TEST
+
+/* One that cannot be made, and one that nobody can write to, not even root. */
+START_TEST(an_unusable_cache_folder)
+{
+    setenv("TENSORCL_CACHE_DIR", _i ? "/proc/self" : "/dev/full/cache", 1);
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+}
+END_TEST
+
+/* The locale is built here, since few machines have one installed. */
+START_TEST(a_decimal_comma)
+{
+    FILE *source = fopen(scratch_path("comma.def"), "w");
+    fputs("LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n",
+          source);
+    fclose(source);
+    setenv("LOCPATH", scratch_path(""), 1);
+    // NOLINTNEXTLINE(cert-env33-c): it warns of the categories left out, and writes the one given
+    ck_assert_int_ne(
+        system("localedef -c -i \"$LOCPATH/comma.def\" \"$LOCPATH/comma\" 2>/dev/null"), -1);
+    ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "comma"));
+    ck_assert_str_eq(localeconv()->decimal_point, ",");
+    unsetenv("LOCPATH");
+    use_cold_cache();
+    char *text = tn_format(VECTOR(TN_F32, 1.5, 2.25));
+    ck_assert_str_eq(text, "[ 1.5, 2.25]");
+    tn_free(text);
+    ck_assert_int_eq(compute(), 102);
+}
+END_TEST
+
+typedef struct worker {
+    pthread_t thread;
+    tn_tensor shared;
+    int factor;
+    float result;
+} worker;
+
+static void *sum_scaled(void *argument)
+{
+    worker *w = argument;
+    tn_set_fusion(w->factor % 2);
+    tn_scope_begin();
+    tn_into_data(total(tn_mul(w->shared, tn_int(w->factor))), &w->result, sizeof w->result);
+    tn_scope_end(TN_NONE);
+    tn_release(w->shared);
+    return NULL;
+}
+
+START_TEST(threads_share_a_lazy_value)
+{
+    use_cold_cache();
+    for (int round = 0; round < 50; round++) {
+        worker workers[8];
+        tn_scope_begin();
+        tn_tensor shared = tn_add(stored(counting(TN_F32, TN_DIMS(100))), tn_int(1));
+        for (int i = 0; i < COUNT_OF(workers); i++)
+            workers[i] = (worker){.shared = tn_keep(shared), .factor = i};
+        tn_scope_end(TN_NONE);
+        for (int i = 0; i < COUNT_OF(workers); i++)
+            pthread_create(&workers[i].thread, NULL, sum_scaled, &workers[i]);
+        for (int i = 0; i < COUNT_OF(workers); i++) {
+            pthread_join(workers[i].thread, NULL);
+            ck_assert_float_eq(workers[i].result, 5050.0F * (float)i);
+        }
+    }
+    ck_assert(tn_set_fusion(true)); /* the workers' settings were their own */
+}
+END_TEST
+
+static tn_tensor left_behind;
+
+static void release_at_exit(void)
+{
+    tn_release(left_behind);
+}
+
+static int exit_in_the_middle(void)
+{
+    atexit(release_at_exit);
+    tn_tensor x = stored_full(TN_F32, TN_DIMS(200, 200), 0);
+    left_behind = x;
+    for (int i = 0; i < 20; i++)
+        left_behind = stored(tn_tanh(tn_matmul(left_behind, x)));
+    return 0;
+}
+
+START_TEST(exit_with_work_pending)
+{
+    ck_assert_int_eq(exit_status(start_child(exit_in_the_middle)), 0);
+}
+END_TEST
+
+static int use_after_fork(void)
+{
+    float value = 0;
+    bool refused = tn_into_data(tn_neg(left_behind), &value, sizeof value) == TN_ERROR_DEVICE &&
+                   strstr(tn_last_error(), "fork") && !tn_device_default() &&
+                   tn_into_data(left_behind, &value, sizeof value) == TN_ERROR_DEVICE;
+    tn_release(left_behind);
+    _exit(!refused); /* the driver's own exit handlers are not safe here */
+}
+
+START_TEST(fork_after_first_use)
+{
+    left_behind = VECTOR(TN_F32, 3);
+    ck_assert_int_eq(exit_status(start_child(use_after_fork)), 0);
+    EXPECT_VALUES(tn_neg(left_behind), -3);
+}
+END_TEST
+
+START_TEST(two_devices)
+{
+    setenv("POCL_DEVICES", "pthread pthread", 1);
+    ck_assert_int_ge(tn_device_count(), on_pocl() ? 2 : 1);
+    array x = array_random(TN_F32, TN_DIMS(3), 4, 4);
+    tn_tensor first = tn_neg(upload_to(tn_device_get(0), x));
+    tn_tensor last = tn_square(upload_to(tn_device_get(tn_device_count() - 1), x));
+    EVAL(first, last);
+    expect_everywhere(first, -4);
+    expect_everywhere(last, 16);
+    if (tn_device_count() > 1)
+        expect_error(tn_add(first, last), TN_ERROR_DEVICE, "different devices");
+}
+END_TEST
+
+START_TEST(restarts_leave_nothing_in_clblast)
+{
+    setenv("POCL_DEVICES", "pthread pthread", 1);
+    int64_t restarts = setting("TENSORCL_TEST_RESTARTS", 8);
+    size_t early = 0;
+    for (int i = 0; i < restarts; i++) {
+        tn_tensor x = upload_to(tn_device_get(i % tn_device_count()),
+                                array_random(TN_F32, TN_DIMS(3, 3), 2, 2));
+        expect_everywhere(tn_matmul(x, x), 12);
+        tn_shutdown();
+        early = i == 3 ? resident_bytes() : early;
+    }
+    expect_flat_memory(early);
+}
+END_TEST
+
+START_TEST(small_work_groups)
+{
+    setenv("POCL_MAX_WORK_GROUP_SIZE", (const char *[]){"1", "12", "64"}[_i], 1);
+    array x = array_random(TN_F32, TN_DIMS(3, 1009), -9, 9);
+    tn_tensor input = upload(x);
+    EXPECT_ARRAY(tn_sum(input, TN_DIMS(1), true), array_reduce(x, 2, add_numbers));
+    EXPECT_ARRAY(tn_matmul(input, tn_transpose(input)),
+                 array_matmul(x, array_permute(x, TN_DIMS(1, 0))));
+}
+END_TEST
+
+void add_process_tests(Suite *suite)
+{
+    TCase *cache = area(suite, "disk_cache");
+    tcase_add_test(cache, a_second_process_compiles_nothing);
+    tcase_add_test(cache, processes_race_on_a_cold_cache);
+    tcase_add_test(cache, damage_is_a_miss);
+    tcase_add_loop_test(cache, an_unusable_cache_folder, 0, 2);
+    TCase *tests = area(suite, "process");
+    tcase_add_test(tests, a_decimal_comma);
+    tcase_add_test(tests, threads_share_a_lazy_value);
+    tcase_add_test(tests, exit_with_work_pending);
+    tcase_add_test(tests, fork_after_first_use);
+    tcase_add_test(tests, two_devices);
+    tcase_add_loop_test(tests, small_work_groups, 0, 3);
+    tcase_add_test(area(suite, "restarts"), restarts_leave_nothing_in_clblast);
+}
