@@ -44,6 +44,10 @@ static void expand_placeholder(text *out, char letter, const bindings *with, int
     case 'I':
         tni_text_printf(out, "%s", with->code->wide_indices ? "ulong" : "uint");
         break;
+    case 'R':
+        tni_text_printf(out, "%s",
+                        with->code->gpu_schedule ? "inline" : "__attribute__((noinline))");
+        break;
     case 'L':
         tni_text_printf(out, "%x", lane);
         break;

@@ -80,14 +80,16 @@ static inline $T tn_expm1_float($T x)
     return fabs(x) < 0x1p-25f ? x : 2.0f * fma(fraction, half_scale, half_scale - 0.5f);
 }
 
+/* With x = n log(2) / 2 + r, this is the addition formula for tanh(n log(2) / 2), which is
+ * (2^n - 1) / (2^n + 1), and tanh(r). The rounding constant also holds the exponent's bias. */
 static inline $T tn_tanh_float($T x)
 {
-    $M n;
-    const $T twice = fabs(x + x);
-    const $T fraction = tn_exp_fraction_float(20.0f < twice ? ($T)(20.0f) : twice, &n);
-    const $T scale = tn_power_of_two_float(n);
-    const $T growth = fma(fraction, scale, scale - 1.0f);
-    return as_$T(as_$U(growth / (growth + 2.0f)) | (as_$U(x) & 0x80000000u));
+    const $T limited = tn_limit_float(x, -10.0f, 10.0f);
+    const $T shifted = fma(limited, ($T)(2.88539004f), ($T)(0x1.8p23f + 127));
+    const $T r = fma(shifted - (0x1.8p23f + 127), ($T)(-0.346573591f), limited), s = r * r;
+    const $T small = r * fma(s, fma(s, ($T)(0.131103858f), ($T)(-0.33331269f)), ($T)(1.0f));
+    const $T scale = as_$T(as_$U(shifted) << 23), above = 1.0f + scale, below = 1.0f - scale;
+    return fma(small, above, -below) / fma(-small, below, above);
 }
 
 /* log(x) = exponent * log(2) + the result, for finite positive x. */
