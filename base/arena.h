@@ -28,7 +28,8 @@ void *tni_arena_make_room(arena *memory, void *items, int count, size_t item_byt
 
 /* Appends an item and gives its index. The item's expression must not grow the same list. */
 #define PUSH(memory, list, ...) \
-    ((list).at = tni_arena_make_room(memory, (list).at, (list).count, sizeof *(list).at), \
+    ((list).at = \
+         tni_arena_make_room(memory, (list).at, (list).count, sizeof(__typeof__(*(list).at))), \
      (list).at[(list).count] = (__VA_ARGS__), (list).count++)
 
 typedef LIST(int) int_list;

@@ -231,8 +231,8 @@ static void store(grouper *s, int node)
     compiler *c = s->c;
     use home = find_home(s, node);
     if (home.group == NONE) {
-        home.group = PUSH(c->scratch, s->groups, (group){.row_path = NONE, .full_path = NONE});
-        home.path = PATH_OUTPUT;
+        home = (use){s->groups.count++, PATH_OUTPUT};
+        s->groups.at[home.group] = (group){.row_path = NONE, .full_path = NONE};
     }
     group *g = &s->groups.at[home.group];
     PUSH(c->scratch, g->outputs, node);
@@ -252,7 +252,8 @@ static void fuse(grouper *s, int node)
 
 group_list tni_group(compiler *c)
 {
-    grouper s = {c, {0}, tni_paths_new(c), NEW(c->scratch, usage, c->nodes.count)};
+    group_list groups = {NEW(c->scratch, group, c->nodes.count), 0};
+    grouper s = {c, groups, tni_paths_new(c), NEW(c->scratch, usage, c->nodes.count)};
     c->home = NEW(c->scratch, int, c->nodes.count);
     estimate_costs(&s);
     for (int i = c->order.count - 1; i >= 0; i--) {

@@ -152,7 +152,7 @@ static void write_index(writer *w, int id)
 {
     /* For a scalar result, then for a vector where that differs. */
     static const char *const templates[IN_KIND_COUNT][2] = {
-        [IN_LANE_INDICES] = {"$0 + min(($T)($EACH(0x$L)), $1 - 1)"},
+        [IN_LANE_INDICES] = {"$0 + min(($T)($EACH(0x$L)), ($T)($1 - 1))"},
         [IN_ADD] = {"$0 + $1"},
         [IN_SUB] = {"$0 - $1"},
         [IN_MUL] = {"$0 * $1"},

@@ -113,7 +113,7 @@ static inline $T tn_log_fraction_float($T x, $T *exponent)
 static inline $T tn_log_edges_float($T x, $T result)
 {
     const $T outside = x == 0.0f ? ($T)(-INFINITY) : x < 0.0f ? ($T)(NAN) : x;
-    return (x > 0.0f) & (x < INFINITY) ? result : outside;
+    return x > 0.0f && x < INFINITY ? result : outside;
 }
 
 /* `of_two` is the logarithm of 2 in two parts, and `of_e` that of e. */
@@ -145,7 +145,7 @@ static inline $T tn_log1p_float($T x)
 {
     const $T sum = 1.0f + x;
     const $T result = tn_log_float(sum);
-    const $T lost = (sum > 0.0f) & (sum < INFINITY) ? (x - (sum - 1.0f)) / sum : ($T)(0);
+    const $T lost = sum > 0.0f && sum < INFINITY ? (x - (sum - 1.0f)) / sum : ($T)(0);
     return x == 0.0f ? x : result + lost;
 }
 
@@ -166,7 +166,7 @@ static inline $M tn_quadrant_float($T x, $T *sine, $T *cosine)
 
 static inline $T tn_sine_in_quadrant_float($M quadrant, $T sine, $T cosine)
 {
-    return as_$T(as_$U((quadrant & 1) != 0 ? cosine : sine) ^ as_$U(quadrant & 2) << 30);
+    return as_$T(as_$U((quadrant & 1) != 0 ? cosine : sine) ^ (as_$U(quadrant & 2) << 30));
 }
 
 /* Three parts of pi/2 are too few for these lanes, so they go to the driver. */

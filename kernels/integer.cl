@@ -64,7 +64,7 @@ static inline $T tn_unsigned_pow_$S($T base, $T exponent)
 static inline $T tn_signed_pow_$S($T base, $T exponent)
 {
     const $T power = as_$T(tn_unsigned_pow_$V(as_$U(base), tn_magnitude_$S(exponent)));
-    return (exponent < ($T)(0)) & (tn_magnitude_$S(base) != ($U)(1)) ? ($T)(0) : power;
+    return exponent < ($T)(0) && tn_magnitude_$S(base) != ($U)(1) ? ($T)(0) : power;
 }
 
 static inline $T tn_shift_left_$S($T x, $T count)

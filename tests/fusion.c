@@ -152,8 +152,10 @@ START_TEST(nor_is_one_that_a_view_reads)
     tn_scope_begin();
     tn_tensor m = stored(counting(TN_F32, TN_DIMS(n, n)));
     array r = download(tn_scope_end(tn_add(m, tn_transpose(m))));
-    for (int64_t i = 0; i < r.size; i++)
-        EXPECT(r.at[i] == (number)((n + 1) * (i / n + i % n)), "element %ld is wrong", (long)i);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < n; j++)
+            EXPECT(r.at[i * n + j] == (n + 1) * (i + j), "element %ld, %ld is wrong", (long)i,
+                   (long)j);
 }
 END_TEST
 

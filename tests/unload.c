@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <tensorcl/tensorcl.h>
 
-#define CALL(name) (__extension__(__typeof__(&name)) dlsym(library, #name))
+#define CALL(name) (__extension__(__typeof__(&(name))) dlsym(library, #name))
 
 static void *multiply_and_unload(void *library)
 {

@@ -6,18 +6,21 @@
 
 enum { SMALLEST_BUFFER = 256, CLASSES_PER_DOUBLING = 8 };
 
+static int64_t class_spacing(int64_t bytes)
+{
+    return ceil_power_of_two(max64(bytes, SMALLEST_BUFFER)) / 2 / CLASSES_PER_DOUBLING;
+}
+
 static int64_t capacity_for(const tn_device *device, int64_t bytes)
 {
-    bytes = max64(bytes, SMALLEST_BUFFER);
-    int64_t rounded = round_up(bytes, ceil_power_of_two(bytes) / 2 / CLASSES_PER_DOUBLING);
+    int64_t rounded = round_up(max64(bytes, SMALLEST_BUFFER), class_spacing(bytes));
     return min64(rounded, (int64_t)device->info.max_buffer_bytes);
 }
 
 static size_class *class_of(tn_device *device, int64_t capacity)
 {
-    int doubling = ceil_log2((uint64_t)capacity) - 1;
-    int64_t step = ((int64_t)1 << doubling) / CLASSES_PER_DOUBLING;
-    int64_t within = ceil_div(capacity, step) - CLASSES_PER_DOUBLING - 1;
+    int doubling = ceil_log2((uint64_t)capacity);
+    int64_t within = ceil_div(capacity, class_spacing(capacity)) - CLASSES_PER_DOUBLING - 1;
     size_class *found = &device->pool[(int64_t)doubling * CLASSES_PER_DOUBLING + within];
     found->last_used = ++device->pool_clock;
     return found;

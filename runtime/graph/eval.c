@@ -19,6 +19,7 @@ typedef struct request {
     int count;
     bool early;
     arena memory;
+    jmp_buf out_of_memory;
     LIST(snapshot) snapshots; /* one for each device that has work */
 } request;
 
@@ -81,9 +82,8 @@ static tn_status take_snapshots(request *r)
 
 static tn_status take_snapshots_guarded(request *r)
 {
-    jmp_buf out_of_memory;
-    r->memory.out_of_memory = &out_of_memory;
-    if (setjmp(out_of_memory))
+    r->memory.out_of_memory = &r->out_of_memory;
+    if (setjmp(r->out_of_memory))
         return tni_fail_out_of_memory();
     return take_snapshots(r);
 }

@@ -11,12 +11,16 @@
 static table plans;
 static int64_t cached_bytes;
 
-void tni_plan_release(cached_plan *p)
+static void destroy(cached_plan *p)
 {
-    if (--p->references > 0)
-        return;
     tni_plan_free(p->plan);
     free(p);
+}
+
+void tni_plan_release(cached_plan *p)
+{
+    if (--p->references == 0)
+        destroy(p);
 }
 
 static void release_entry(void *p)
@@ -53,7 +57,7 @@ static cached_plan *build(tn_device *device, const trace *t)
         const kernel_code *code = made->launches[i].code;
         p->programs[i] = code ? tni_program_get(device, code) : NULL;
         if (code && !p->programs[i]) {
-            tni_plan_release(p);
+            destroy(p);
             return NULL;
         }
     }

@@ -28,10 +28,11 @@ static bool take_shapes(call *c, const node *x, const node *indices, int axis, t
                         tn_dims *spread)
 {
     int rank = x->op.rank - 1 + indices->op.rank;
-    if (rank > TN_MAX_RANK)
-        return tni_reject(c, TN_ERROR_SHAPE,
-                          "%s at indices %s would have a rank past the limit of %d", SHAPE_TEXT(x),
-                          SHAPE_TEXT(indices), TN_MAX_RANK);
+    if (rank > TN_MAX_RANK) {
+        tni_reject(c, TN_ERROR_SHAPE, "%s at indices %s would have a rank past the limit of %d",
+                   SHAPE_TEXT(x), SHAPE_TEXT(indices), TN_MAX_RANK);
+        return false;
+    }
     result->count = spread->count = rank;
     for (int i = 0; i < rank; i++) {
         bool indexed = i >= axis && i < axis + indices->op.rank;
@@ -46,7 +47,7 @@ static node *take(call *c, node *x, node *indices, int axis)
 {
     tn_dims shape = {0};
     tn_dims spread = {0};
-    if (c->failed || !take_shapes(c, x, indices, axis, &shape, &spread))
+    if (c->failed || !indices || !take_shapes(c, x, indices, axis, &shape, &spread))
         return NULL;
     if (!is_integer(indices->op.dtype))
         return tni_reject(c, TN_ERROR_DTYPE, "indices must be integers, not %s",

@@ -31,7 +31,7 @@ static node *sum_of_products(call *c, node *a, node *b)
                           tn_dtype_name(a->op.dtype), TN_MAX_RANK - 1);
     node *left = tni_reshape(c, a, with_unit_axis(tni_dims_of(a), rank));
     node *right = tni_reshape(c, b, with_unit_axis(tni_dims_of(b), rank - 2));
-    return tni_reduce(c, PRIM_ADD, MAP(c, MUL, left, right), 1U << (rank - 1), false);
+    return tni_reduce(c, PRIM_ADD, MAP(c, MUL, left, right), (1U << rank) / 2, false);
 }
 
 static node *multiply(call *c, node *a, node *b, tn_dims shape)
