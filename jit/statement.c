@@ -110,8 +110,10 @@ static const char *cast_expression(const writer *w, const instruction *in)
         return over_operands(w, in, from, "convert_int$N($0 != ($T)(0))");
     if (from == TN_BOOL)
         return over_operands(w, in, to, "convert_$T(-$0)");
-    if (is_float(from) && is_integer(to))
-        return over_operands(w, in, to, "convert_$T_sat($0)");
+    if (is_float(from) &&
+        is_integer(to)) /* NVIDIA's saturating conversion takes NaN to the minimum */
+        return tni_phrase(w, to, "convert_$T_sat(%s)",
+                          over_operands(w, in, from, "$0 == $0 ? $0 : ($T)(0)"));
     if (is_integer(to))
         return over_operands(w, in, to, "as_$T(convert_$U($0))");
     bool exact_in_f32 = tni_dtypes[from].size < 4 || from == TN_F32;
