@@ -95,7 +95,7 @@ node *tni_map(call *c, primitive p, node *const *operands)
     if (c->failed)
         return NULL;
     tn_device *device = NULL;
-    for (int i = 0; i < MAX_INPUTS && operands[i] && !device; i++)
+    for (int i = 0; i < info->arity && !device; i++)
         device = operands[i]->device;
     if (!device)
         return tni_fold(c, p, tni_dtypes[dtype].class, operands);

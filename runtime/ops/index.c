@@ -47,7 +47,7 @@ static node *take(call *c, node *x, node *indices, int axis)
 {
     tn_dims shape = {0};
     tn_dims spread = {0};
-    if (c->failed || !indices || !take_shapes(c, x, indices, axis, &shape, &spread))
+    if (c->failed || !take_shapes(c, x, indices, axis, &shape, &spread))
         return NULL;
     if (!is_integer(indices->op.dtype))
         return tni_reject(c, TN_ERROR_DTYPE, "indices must be integers, not %s",
