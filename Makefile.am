@@ -9,40 +9,48 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -pthread -fvisibility=hidden -ffp-contract=of
 pkgconfig_DATA = tensorcl.pc
 tensorclincludedir = $(includedir)/tensorcl
 tensorclinclude_HEADERS = \
-	include/tensorcl/apply.h include/tensorcl/create.h include/tensorcl/device.h \
-	include/tensorcl/elementwise.h include/tensorcl/eval.h include/tensorcl/index.h \
-	include/tensorcl/io.h include/tensorcl/linalg.h include/tensorcl/reduce.h \
-	include/tensorcl/tensor.h include/tensorcl/tensorcl.h include/tensorcl/types.h \
-	include/tensorcl/views.h
+	include/tensorcl/apply.h include/tensorcl/assemble.h include/tensorcl/create.h \
+	include/tensorcl/device.h include/tensorcl/elementwise.h include/tensorcl/eval.h \
+	include/tensorcl/index.h include/tensorcl/io.h include/tensorcl/linalg.h \
+	include/tensorcl/network.h include/tensorcl/order.h include/tensorcl/random.h \
+	include/tensorcl/read.h include/tensorcl/reduce.h include/tensorcl/tensor.h \
+	include/tensorcl/tensorcl.h include/tensorcl/types.h include/tensorcl/views.h
 
 lib_LTLIBRARIES = libtensorcl.la
 libtensorcl_la_SOURCES = \
-	base/arena.c base/arena.h base/dtype.c base/dtype.h base/error.c base/error.h \
-	base/file.c base/file.h base/library.c base/numbers.h base/table.c base/table.h \
+	base/arena.c base/arena.h base/dtype.c base/dtype.h base/error.c base/error.h base/file.c \
+	base/file.h base/library.c base/numbers.h base/table.c base/table.h \
 	jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/explain.c jit/gemm.c jit/gemm.h \
 	jit/group.c jit/group.h jit/index.c jit/index.h jit/lower.c jit/lower.h jit/path.c \
 	jit/path.h jit/plan.c jit/plan.h jit/primitives.c jit/primitives.h jit/render.c \
-	jit/required.c jit/rows.c jit/rows.h jit/schedule.c jit/schedule.h jit/stages.c \
+	jit/required.c jit/routine.c jit/routine.h jit/row_loop.c jit/row_loop.h jit/rows.c \
+	jit/rows.h jit/schedule.c jit/schedule.h jit/split.c jit/split.h jit/stages.c \
 	jit/statement.c jit/statement.h jit/template.c jit/template.h jit/trace.h \
 	kernels/kernels.h \
 	runtime/device/blas.c runtime/device/buffer.c runtime/device/device.c \
 	runtime/device/device.h runtime/device/discover.c runtime/device/disk_cache.c \
-	runtime/device/internal.h runtime/device/program.c \
-	runtime/graph/eval.c runtime/graph/eval.h runtime/graph/handle.c runtime/graph/handle.h \
-	runtime/graph/node.c runtime/graph/node.h runtime/graph/plan_cache.c \
-	runtime/graph/plan_cache.h runtime/graph/query.c runtime/graph/read.c \
-	runtime/graph/run.c runtime/graph/run.h runtime/graph/snapshot.c \
-	runtime/graph/snapshot.h \
+	runtime/device/internal.h runtime/device/program.c runtime/device/transfer.c \
+	runtime/graph/describe.c runtime/graph/eval.c runtime/graph/eval.h runtime/graph/fault.c \
+	runtime/graph/fault.h runtime/graph/handle.c runtime/graph/handle.h runtime/graph/node.c \
+	runtime/graph/node.h runtime/graph/plan_cache.c runtime/graph/plan_cache.h \
+	runtime/graph/query.c runtime/graph/read.c runtime/graph/request.c runtime/graph/request.h \
+	runtime/graph/run.c runtime/graph/run.h runtime/graph/snapshot.c runtime/graph/snapshot.h \
 	runtime/io/format.c runtime/io/npy.c runtime/io/npy_header.c runtime/io/npy_header.h \
-	runtime/ops/apply.c runtime/ops/build.h runtime/ops/call.c runtime/ops/call.h \
-	runtime/ops/create.c runtime/ops/elementwise.c runtime/ops/index.c runtime/ops/matmul.c \
-	runtime/ops/promote.c runtime/ops/reduce.c runtime/ops/scalar.c runtime/ops/views.c
+	runtime/ops/apply.c runtime/ops/assemble.c runtime/ops/axes.c runtime/ops/build.h \
+	runtime/ops/call.c runtime/ops/call.h runtime/ops/check.c runtime/ops/check.h \
+	runtime/ops/create.c runtime/ops/dims.h runtime/ops/elementwise.c runtime/ops/gather.c \
+	runtime/ops/matmul.c runtime/ops/network.c runtime/ops/operations.h runtime/ops/pieces.c \
+	runtime/ops/promote.c runtime/ops/random.c runtime/ops/ranges.c runtime/ops/reduce.c \
+	runtime/ops/scalar.c runtime/ops/scatter.c runtime/ops/search.c runtime/ops/sort.c \
+	runtime/ops/statistics.c runtime/ops/subscript.c runtime/ops/views.c
 nodist_libtensorcl_la_SOURCES = kernels/embedded.c
 libtensorcl_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) -lm
 # nodelete: after a dlclose, threads still run our destructors and drivers still run our work.
 libtensorcl_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
 
-kernel_files = kernels/cpu.cl kernels/float.cl kernels/gpu.cl kernels/integer.cl kernels/memory.cl
+kernel_files = \
+	kernels/cpu.cl kernels/float.cl kernels/gpu.cl kernels/integer.cl kernels/memory.cl \
+	kernels/random.cl kernels/sort.cl
 kernels/embedded.c: $(kernel_files) build-aux/embed
 	$(AM_V_GEN)$(MKDIR_P) kernels && \
 	(cd $(srcdir) && build-aux/embed $(kernel_files)) > $@.new && mv $@.new $@
@@ -60,11 +68,12 @@ bin_PROGRAMS = tensorcl
 tensorcl_SOURCES = tools/commands.c tools/commands.h tools/main.c
 tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
 
-noinst_PROGRAMS = bench/suite
+noinst_PROGRAMS = bench/suite bench/scaling
 
 .PHONY: bench bundle check-oclgrind
-bench: bench/suite$(EXEEXT)
+bench: $(noinst_PROGRAMS)
 	POCL_AFFINITY=1 bench/suite $(ROWS)
+	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/scaling
 
 # The tests
 
@@ -72,9 +81,10 @@ if TESTS_ENABLED
 check_PROGRAMS = tests/tensorcl-tests
 tests_tensorcl_tests_SOURCES = \
 	tests/accuracy.c tests/elementwise.c tests/errors.c tests/fusion.c tests/growth.c \
-	tests/handles.c tests/index.c tests/io.c tests/main.c tests/matmul.c tests/process.c \
-	tests/random.c tests/reduce.c tests/reference.c tests/reference.h tests/support.c \
-	tests/support.h tests/types.c tests/views.c
+	tests/handles.c tests/index.c tests/io.c tests/lines.c tests/long_rows.c tests/main.c \
+	tests/matmul.c tests/meaning.c tests/moving.c tests/process.c tests/programs.c \
+	tests/random.c tests/reduce.c tests/reference.c tests/reference.h tests/shapes.c \
+	tests/support.c tests/support.h tests/trial.c tests/trial.h tests/types.c tests/views.c
 tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) -lm
 
 TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/tool.sh

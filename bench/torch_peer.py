@@ -62,8 +62,11 @@ ROWS: dict[str, tuple[Function, list[tuple[int, ...]]]] = {
     "transpose_add": (lambda a, b: b + a.T, [SQUARE] * 2),  # in this order the result is row-major
     "mse": (lambda a, b: ((a - b) * (a - b)).mean(), [(N,)] * 2),
     "column_sum": (lambda a: a.sum(0), [SQUARE]),
+    "argmax_rows": (lambda a: a.argmax(1), [SQUARE]),
+    "cumsum_rows": (lambda a: a.cumsum(1), [SQUARE]),
     "softmax": (softmax, [SQUARE]),
     "layernorm": (layernorm, [(16384 * SIDE**2, 768), (768,), (768,)]),
+    "sort_rows": (lambda a: a.sort(1).values, [(1024 * SIDE**2, 1024)]),
     "matmul": (lambda a, b: a @ b, [(1024 * SIDE, 1024 * SIDE)] * 2),
     "mlp": (mlp, [(512 * SIDE, WIDTH), (WIDTH, HIDDEN), (HIDDEN,), (HIDDEN, WIDTH), (WIDTH,)]),
     "attention": (

@@ -30,10 +30,14 @@ typedef enum instruction_kind {
     IN_LOAD, /* from buffer a at index b */
     IN_PRIMITIVE,
     IN_CAST,
+    IN_BITCAST,
     IN_QUOTIENT,    /* of the magnitudes of a and b */
     IN_QUOTIENT_BY, /* the same, from the divisor's multiplier b and shift c */
     IN_REDUCE,
-    IN_STORE, /* to buffer a at index b, the value c */
+    IN_SCAN,
+    IN_SCAN_BEFORE, /* the same without the element itself */
+    IN_STORE,       /* to buffer a at index b, the value c */
+    IN_CALL, /* the routine for the op_kind in `literal`, with the item and the later parameters */
     IN_KIND_COUNT
 } instruction_kind;
 
@@ -66,8 +70,7 @@ typedef struct kernel_code {
     int32_t loop_count;
     int32_t kept_steps; /* the length of the arrays for kept values, or 0 */
     /* The instructions that hold these numbers. */
-    int32_t items, span, first_step, end_step, live_lanes;
-    int32_t unused;
+    int32_t items, span, first_step, end_step, steps_per_part, live_lanes;
     int32_t count;
     instruction at[];
 } kernel_code;
@@ -75,6 +78,11 @@ typedef struct kernel_code {
 static inline size_t code_bytes(const kernel_code *code)
 {
     return sizeof *code + (size_t)code->count * sizeof code->at[0];
+}
+
+static inline bool is_scan(instruction_kind kind)
+{
+    return kind == IN_SCAN || kind == IN_SCAN_BEFORE;
 }
 
 typedef struct kernel_name {

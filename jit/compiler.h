@@ -13,7 +13,7 @@ typedef struct compiler {
     arena *kept;    /* the plan's own */
     const device_traits *device;
     bool fusion;
-    LIST(trace_node) nodes; /* the trace, and after it the partial reductions */
+    LIST(trace_node) nodes; /* the trace, and after it the temporaries that splitting adds */
     int_list order;         /* of the nodes, inputs first */
     int *home;              /* for each node, the group that stores it, or NONE */
     struct memo **memos;    /* for each node, while one group is lowered */

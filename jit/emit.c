@@ -9,6 +9,7 @@ typedef struct emitter {
     launch *out;
     kernel_code *header;
     LIST(instruction) code;
+    int first_output;
     int size_room; /* how many more sizes fit among the arguments */
     int counters[LOOP_COUNT];
     int lane_indices;                         /* LOOP_LANES' counter for each lane */
@@ -29,7 +30,10 @@ static int add(emitter *e, instruction in)
         in.per_step |= operand->per_step;
         in.stage = (uint8_t)max64(in.stage, operand->stage);
     }
-    if (in.kind == IN_REDUCE) {
+    if (is_scan(in.kind)) {
+        in.per_step = true;
+        in.per_lane |= e->s->lanes_along_row;
+    } else if (in.kind == IN_REDUCE) {
         in.per_lane &= !e->s->lanes_along_row;
         in.per_step = false;
         in.stage++;
@@ -236,7 +240,10 @@ static int emit_value(emitter *e, const value *v)
         in.operands[0] = add_lane_terms(e, emit_base(e, v->index), v->index);
     } else if (v->kind == IN_LOAD || v->kind == IN_STORE) {
         in.operands[2] = in.operands[0];
-        in.operands[0] = buffer(e, v->kind == IN_LOAD ? IN_INPUT : IN_OUTPUT, v);
+        bool is_output = v->kind == IN_STORE || v->node == e->first_output;
+        /* A scatter comes back to an element even if its index never changes. */
+        in.per_step = is_output && e->k->order == ORDER_SERIAL && e->s->reduces;
+        in.operands[0] = buffer(e, is_output ? IN_OUTPUT : IN_INPUT, v);
         in.operands[1] = emit_address(e, v, &in.access);
         in.per_lane = in.access != ACCESS_SINGLE;
     }
@@ -275,20 +282,25 @@ static void emit_step_range(emitter *e)
 {
     kernel_code *header = e->header;
     header->first_step = literal(e, 0);
-    header->end_step = size(e, (uint64_t)e->s->steps);
+    header->end_step = header->steps_per_part = size(e, (uint64_t)e->s->steps);
     if (e->s->parts == 1)
         return;
-    int per_part = size(e, (uint64_t)e->s->steps_per_part);
+    int per_part = header->steps_per_part = size(e, (uint64_t)e->s->steps_per_part);
     header->first_step = binary(e, IN_MUL, counter_quotient(e, LOOP_ITEMS, 0), per_part);
     header->end_step =
         binary(e, IN_MIN, binary(e, IN_ADD, header->first_step, per_part), header->end_step);
 }
 
+static void emit_item_range(emitter *e)
+{
+    e->header->items = size(e, (uint64_t)e->s->items);
+    e->header->span = e->header->gpu_schedule ? NONE : size(e, (uint64_t)e->s->span);
+}
+
 static void emit_counters(emitter *e)
 {
     const schedule *s = e->s;
-    e->header->items = size(e, (uint64_t)s->items);
-    e->header->span = e->header->gpu_schedule ? NONE : size(e, (uint64_t)s->span);
+    emit_item_range(e);
     int item = add(e, make(IN_ITEM, NONE, NONE, NONE));
     if (s->band > 1)
         item = emit_banded_items(e, item);
@@ -305,12 +317,31 @@ static void emit_counters(emitter *e)
         s->lanes_along_row ? emit_lanes(e, step, s->loops[LOOP_STEPS].count > 0) : step;
 }
 
-static bool needs_wide_indices(const compiler *c, const lowered *k, const schedule *s)
+static kernel_code header_for(const compiler *c, const schedule *s, const launch *l)
 {
     int64_t largest = s->items;
-    for (int i = 0; i < k->nodes.count; i++)
-        largest = max64(largest, op_size(op_of(c, k->nodes.at[i])));
-    return largest > INT32_MAX - MIB; /* counters overshoot their ends a little */
+    for (int i = 0; i < l->nodes.count; i++)
+        largest = max64(largest, op_size(op_of(c, l->nodes.at[i])));
+    return (kernel_code){.gpu_schedule = c->device->gpu_schedule,
+                         .group_size = (int32_t)s->local_size,
+                         .team_size = s->team_size,
+                         .width = s->width,
+                         .wide_indices =
+                             largest > INT32_MAX - MIB, /* counters overshoot a little */
+                         .lanes_along_row = s->lanes_along_row,
+                         .has_tail = s->loops[LOOP_LANES].extent % s->width != 0};
+}
+
+static kernel_code *finish(const emitter *e)
+{
+    e->header->count = e->code.count;
+    kernel_code *code = tni_arena_alloc(e->c->kept, code_bytes(e->header));
+    *code = *e->header;
+    memcpy(code->at, e->code.at, (size_t)code->count * sizeof code->at[0]);
+    e->out->code = code;
+    e->out->global_size = (size_t)e->s->global_size;
+    e->out->local_size = (size_t)e->s->local_size;
+    return code;
 }
 
 static int *unset_list(arena *memory, int count)
@@ -320,15 +351,14 @@ static int *unset_list(arena *memory, int count)
 
 void tni_emit(const compiler *c, const group *g, const lowered *k, const schedule *s, launch *out)
 {
-    int64_t lanes = s->loops[LOOP_LANES].extent;
-    kernel_code header = {.gpu_schedule = c->device->gpu_schedule,
-                          .group_size = (int32_t)s->local_size,
-                          .team_size = s->team_size,
-                          .width = s->width,
-                          .wide_indices = needs_wide_indices(c, k, s),
-                          .lanes_along_row = s->lanes_along_row,
-                          .has_tail = lanes % s->width != 0};
-    emitter e = {c, k, s, out, &header, .size_room = c->device->max_arguments - g->arguments};
+    kernel_code header = header_for(c, s, out);
+    emitter e = {c,
+                 k,
+                 s,
+                 out,
+                 &header,
+                 .first_output = g->outputs.at[0],
+                 .size_room = c->device->max_arguments - g->arguments};
     memset(e.quotients, NONE, sizeof e.quotients);
     e.atoms = unset_list(c->scratch, k->space.atoms.count);
     e.values = unset_list(c->scratch, k->values.count);
@@ -336,12 +366,30 @@ void tni_emit(const compiler *c, const group *g, const lowered *k, const schedul
     for (int i = 0; i < k->values.count; i++)
         e.values[i] = emit_value(&e, &k->values.at[i]);
 
-    header.count = e.code.count;
-    kernel_code *code = tni_arena_alloc(c->kept, code_bytes(&header));
-    *code = header;
-    memcpy(code->at, e.code.at, (size_t)code->count * sizeof code->at[0]);
-    tni_assign_stages(code, ceil_div(s->steps_per_part, s->team_size), c->scratch);
-    out->code = code;
-    out->global_size = (size_t)s->global_size;
-    out->local_size = (size_t)s->local_size;
+    tni_assign_stages(finish(&e), ceil_div(s->steps_per_part, s->team_size), c->scratch);
+}
+
+void tni_emit_routine(const compiler *c, int node, const int64_t *sizes, int count,
+                      const schedule *s, launch *out)
+{
+    const op *o = op_of(c, node);
+    kernel_code header = header_for(c, s, out);
+    emitter e = {
+        c, NULL, s, out, &header, .first_output = node, .size_room = c->device->max_arguments};
+    emit_item_range(&e);
+    int first = NONE;
+    for (int i = op_has_target(o); i <= o->arity; i++) {
+        int operand = i < o->arity ? below_reshapes(c, input_of(c, node, i)) : node;
+        int added = parameter(&e, operand == node ? IN_OUTPUT : IN_INPUT, op_of(c, operand)->dtype,
+                              (argument){ARG_BUFFER, .node = operand});
+        first = first == NONE ? added : first;
+    }
+    for (int i = 0; i < count; i++)
+        size(&e, (uint64_t)sizes[i]);
+    instruction call = make(IN_CALL, first, NONE, NONE);
+    call.literal = o->kind;
+    call.primitive = o->primitive;
+    call.dtype = (uint8_t)(op_has_target(o) ? o->dtype : o->shape[2] == 1 ? TN_U32 : TN_U64);
+    add(&e, call);
+    finish(&e);
 }

@@ -9,12 +9,13 @@ static const char *const reasons[] = {
     [STORE_ROOT] = "it was asked for",
     [STORE_STATE] = "it is state that later evaluations will need",
     [STORE_FUSION_OFF] = "fusion is off",
-    [STORE_OWN_KERNEL] = "a matrix product or an update is a launch of its own",
+    [STORE_OWN_KERNEL] = "a matrix product, a sort or an update is a launch of its own",
     [STORE_MATMUL_OPERAND] = "CLBlast reads its operands from memory",
-    [STORE_UPDATE_TARGET] = "slice_assign writes into it",
-    [STORE_UPDATE_OVERLAP] = "it reads the tensor that slice_assign writes it into",
+    [STORE_SORT_OPERAND] = "a sort reads its operands from memory",
+    [STORE_UPDATE_TARGET] = "an update writes into it",
+    [STORE_UPDATE_OVERLAP] = "it reads the tensor that an update writes it into",
     [STORE_REDUCTION] = "its users do not all walk the rows that it reduces",
-    [STORE_PARTIAL] = "a long reduction is split into parts",
+    [STORE_PARTIAL] = "long work is split into parts or passes",
     [STORE_SHARED] = "several kernels use it, and storing it is cheaper than recomputing it",
     [STORE_STENCIL] = "it is read through several views",
     [STORE_REPEATED] = "it is dear, and its user reads each element many times",
@@ -25,12 +26,17 @@ static const char *const reasons[] = {
 static void explain_operation(const trace_node *n, text *out)
 {
     static const char *const names[] = {
-        [OP_CONSTANT] = "scalar", [OP_IOTA] = "iota",          [OP_CAST] = "cast",
-        [OP_RESHAPE] = "reshape", [OP_VIEW] = "view",          [OP_TAKE] = "take",
-        [OP_MATMUL] = "matmul",   [OP_UPDATE] = "slice_assign"};
+        [OP_CONSTANT] = "scalar", [OP_IOTA] = "iota",           [OP_CAST] = "cast",
+        [OP_RESHAPE] = "reshape", [OP_VIEW] = "view",           [OP_TAKE] = "take",
+        [OP_MATMUL] = "matmul",   [OP_UPDATE] = "slice_assign", [OP_BITCAST] = "bitcast",
+        [OP_SCATTER] = "scatter", [OP_SEGMENTS] = "scatter",    [OP_SORT] = "sort",
+        [OP_MERGE] = "merge",     [OP_INPUT] = "load"};
     const char *name =
         n->op.kind == OP_MAP ? tni_primitives[n->op.primitive].name : names[n->op.kind];
-    tni_text_printf(out, "%s%s", n->op.kind == OP_PARTIAL ? "partial_" : "",
+    tni_text_printf(out, "%s%s",
+                    n->op.kind == OP_PARTIAL ? "partial_"
+                    : n->op.kind == OP_SCAN  ? "cum"
+                                             : "",
                     name ? name : tni_reductions[n->op.primitive].name);
     for (int i = 0; i < n->op.arity; i++)
         tni_text_printf(out, "%st%d%s", i ? ", " : "(", n->inputs[i],
@@ -43,7 +49,7 @@ static void explain_node(const plan *p, const launch *l, int node, text *out)
     bool written = output_number(l, node) >= 0;
     tni_text_printf(out, "  t%d: %s%s = ", node, tni_dtypes[n->op.dtype].name,
                     tni_dims_text(n->op.shape, n->op.rank).chars);
-    if (n->op.kind == OP_INPUT || (n->store != STORE_NOT && !written))
+    if (n->store != STORE_NOT && !written)
         tni_text_printf(out, "load");
     else
         explain_operation(n, out);
@@ -79,5 +85,19 @@ void tni_plan_explain(const plan *p, bool with_source, text *out)
             tni_text_printf(out, "\n");
             tni_kernel_write(out, l->code);
         }
+    }
+}
+
+void tni_trace_draw(const trace_node *trace, int count, int number, text *out)
+{
+    for (int node = 0; node < count; node++) {
+        const trace_node *n = &trace[node];
+        tni_text_printf(out, "  d%d_t%d [label=\"t%d = ", number, node, node);
+        explain_operation(n, out);
+        tni_text_printf(out, "\\n%s%s\"%s];\n", tni_dtypes[n->op.dtype].name,
+                        tni_dims_text(n->op.shape, n->op.rank).chars,
+                        n->op.kind == OP_INPUT || n->store == STORE_ROOT ? ", shape=box" : "");
+        for (int i = 0; i < n->op.arity; i++)
+            tni_text_printf(out, "  d%d_t%d -> d%d_t%d;\n", number, n->inputs[i], number, node);
     }
 }

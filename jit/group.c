@@ -37,7 +37,7 @@ typedef struct grouper {
 
 static bool is_reduction(const op *o)
 {
-    return o->kind == OP_REDUCE || o->kind == OP_PARTIAL;
+    return o->kind == OP_REDUCE || o->kind == OP_PARTIAL || o->kind == OP_SCAN;
 }
 
 static bool is_fused_view(const compiler *c, int node)
@@ -101,21 +101,24 @@ static store_reason check_budget(const grouper *s, const group *g, int node, int
     return too_long ? STORE_SIZE_LIMIT : STORE_NOT;
 }
 
-static op_kind kind_of(const grouper *s, const group *g)
+static bool is_closed(const grouper *s, const group *g)
 {
-    return op_of(s->c, g->outputs.at[0])->kind;
+    return op_has_own_launch(op_of(s->c, g->outputs.at[0]));
 }
 
-/* A kernel can reduce if it wants one result for each row, and has no other rows already. */
+/* A kernel can reduce if it wants one result for each row, and has no other rows already. It can
+ * scan if it wants each result once, and does nothing else with rows. */
 static bool can_reduce(const grouper *s, int node, use u)
 {
     const group *g = &s->groups.at[u.group];
     row_layout rows = tni_rows_of_reduction(s->c, node);
+    if (op_of(s->c, node)->kind == OP_SCAN)
+        return g->rows.count == 0 && u.path == PATH_OUTPUT && !is_closed(s, g);
     if (g->rows.count > 0)
         return u.path == g->row_path && tni_rows_equal(&rows, &g->rows);
     const path *p = &s->paths.at[u.path];
     bool undone = p->parent == PATH_OUTPUT && tni_rows_equal(&rows, &p->broadcast);
-    return (undone || u.path == PATH_OUTPUT) && rows.parts == 1 && kind_of(s, g) != OP_UPDATE;
+    return (undone || u.path == PATH_OUTPUT) && rows.parts == 1 && !is_closed(s, g);
 }
 
 /* Returns the path to the elements of the row. */
@@ -124,8 +127,9 @@ static int add_reduction(grouper *s, int node, use u)
     group *g = &s->groups.at[u.group];
     if (g->reductions++ == 0) {
         g->rows = tni_rows_of_reduction(s->c, node);
-        g->row_path = u.path;
-        g->full_path = u.path == PATH_OUTPUT ? PATH_ROW : PATH_OUTPUT;
+        bool scans = op_of(s->c, node)->kind == OP_SCAN;
+        g->row_path = scans ? NONE : u.path;
+        g->full_path = u.path == PATH_OUTPUT && !scans ? PATH_ROW : PATH_OUTPUT;
     }
     return g->full_path;
 }
@@ -144,6 +148,8 @@ static void compute_in(grouper *s, int node, use u)
         first_path = tni_path_through(c, &s->paths, g, u.path, node);
     else if (is_reduction(o))
         first_path = add_reduction(s, node, u);
+    else if (o->kind == OP_SCATTER && o->axes)
+        g->rows = tni_rows_of_reduction(c, node);
     for (int i = 0; i < o->arity; i++)
         add_use(s, input_of(c, node, i), (use){u.group, i == 0 ? first_path : u.path});
 }
@@ -159,7 +165,8 @@ static store_reason check_sharing(const grouper *s, int node)
     }
     if (of->uses.count > CHEAP)
         return STORE_SHARED;
-    for (int i = 0; i < of->uses.count && of->cost > 0; i++)
+    bool is_free = of->cost <= (of->reads == 0 ? CHEAP : 0); /* arithmetic on places alone */
+    for (int i = 0; i < of->uses.count && !is_free; i++)
         for (int j = 0; j < i; j++)
             if (of->uses.at[i].group == of->uses.at[j].group)
                 return STORE_STENCIL;
@@ -175,9 +182,9 @@ static store_reason reason_to_store(const grouper *s, int node)
     const usage *of = &s->of[node];
     if (!s->c->fusion && !o->implicit)
         return STORE_FUSION_OFF;
-    if (o->kind == OP_REDUCE && (of->uses.count > 1 || !can_reduce(s, node, of->uses.at[0])))
+    if (is_reduction(o) && (of->uses.count > 1 || !can_reduce(s, node, of->uses.at[0])))
         return STORE_REDUCTION;
-    store_reason reason = o->kind == OP_REDUCE ? STORE_NOT : check_sharing(s, node);
+    store_reason reason = is_reduction(o) ? STORE_NOT : check_sharing(s, node);
     for (int i = 0; i < of->uses.count && reason == STORE_NOT; i++)
         reason = check_budget(s, &s->groups.at[of->uses.at[i].group], node, of->uses.count);
     return reason;
@@ -186,7 +193,7 @@ static store_reason reason_to_store(const grouper *s, int node)
 static bool can_join(const grouper *s, int node, use u)
 {
     const group *g = &s->groups.at[u.group];
-    if (kind_of(s, g) == OP_MATMUL || kind_of(s, g) == OP_UPDATE)
+    if (is_closed(s, g))
         return false;
     if (is_reduction(op_of(s->c, node)) && !can_reduce(s, node, u))
         return false;
@@ -206,9 +213,8 @@ static bool is_sibling(const grouper *s, int node, const group *g)
 static use find_home(const grouper *s, int node)
 {
     const usage *of = &s->of[node];
-    op_kind kind = op_of(s->c, node)->kind;
     use earliest = {NONE, NONE};
-    if (!s->c->fusion || kind == OP_MATMUL || kind == OP_UPDATE)
+    if (!s->c->fusion || op_has_own_launch(op_of(s->c, node)))
         return earliest;
     bool only_use_there = false;
     for (int i = 0; i < of->uses.count; i++) {

@@ -58,19 +58,45 @@ static int lower_over_inputs(lowering *l, int node, instruction_kind kind, posit
                           .operand_count = count});
 }
 
-static int lower_take(lowering *l, int node, position at)
+/* `at` in a shape of [before, any, after], with the middle digit taken from the node's indices. */
+static digit *looked_up(lowering *l, int node, position at, const op *source, int axis)
 {
-    const op *source = op_of(l->c, input_of(l->c, node, 0));
-    int axis = op_of(l->c, node)->axes;
-    int64_t before = product(source->shape, axis);
     int64_t after = product(source->shape + axis + 1, source->rank - axis - 1);
-    int64_t shape[] = {before, op_size(op_of(l->c, node)) / before / after, after};
+    int64_t before = product(op_of(l->c, input_of(l->c, node, 1))->shape, axis);
+    int64_t shape[] = {before, op_size(op_of(l->c, input_of(l->c, node, 1))) / before / after,
+                       after};
     atom index = {.kind = ATOM_VALUE, .max = source->shape[axis] - 1};
     index.id = value_of(l, input_of(l->c, node, 1), at);
     digit *digits = NEW(l->c->scratch, digit, 3);
     memcpy(digits, tni_position_in_shape(&l->out.space, at, shape, 3).digits, 3 * sizeof *digits);
     digits[1] = (digit){tni_index_atom(&l->out.space, index), source->shape[axis]};
-    return value_of(l, input_of(l->c, node, 0), (position){3, digits});
+    return digits;
+}
+
+static int lower_take(lowering *l, int node, position at)
+{
+    int source = input_of(l->c, node, 0);
+    digit *digits = looked_up(l, node, at, op_of(l->c, source), op_of(l->c, node)->axes);
+    return value_of(l, source, (position){3, digits});
+}
+
+static int add_combination(lowering *l, const op *o, int a, int b)
+{
+    return add(l, (value){IN_PRIMITIVE, o->primitive, o->dtype, {a, b}, .operand_count = 2});
+}
+
+static int lower_scan(lowering *l, int node)
+{
+    const op *o = op_of(l->c, node);
+    int element = value_of(l, input_of(l->c, node, 0), l->element);
+    int running = add(l, (value){o->exclusive ? IN_SCAN_BEFORE : IN_SCAN,
+                                 o->primitive,
+                                 o->dtype,
+                                 {element},
+                                 .operand_count = 1});
+    if (o->arity == 1)
+        return running;
+    return add_combination(l, o, value_of(l, input_of(l->c, node, 1), l->row), running);
 }
 
 static int compute(lowering *l, int node, position at, affine flat)
@@ -87,6 +113,10 @@ static int compute(lowering *l, int node, position at, affine flat)
         return lower_over_inputs(l, node, IN_PRIMITIVE, at);
     case OP_CAST:
         return lower_over_inputs(l, node, IN_CAST, at);
+    case OP_BITCAST:
+        return lower_over_inputs(l, node, IN_BITCAST, at);
+    case OP_SCAN:
+        return lower_scan(l, node);
     case OP_TAKE:
         return lower_take(l, node, at);
     default: /* grouping has made sure that a reduction is wanted at the kernel's own row */
@@ -125,9 +155,29 @@ static int value_of(lowering *l, int node, position at)
     return known->value;
 }
 
+static value lower_scatter(lowering *l, const group *g, int node)
+{
+    const op *o = op_of(l->c, node);
+    remember(l, node, (affine){0});
+    digit digits[4] = {{.extent = 1}};
+    if (g->rows.parts > 1)
+        digits[0] = l->row.digits[0];
+    memcpy(digits + 1, looked_up(l, node, l->element, o, 1), 3 * sizeof *digits);
+    value store = {.kind = IN_STORE, .dtype = o->dtype, .operand_count = 1, .node = node};
+    store.index = tni_position_flat(&l->out.space, (position){4, digits});
+    store.operands[0] = value_of(l, input_of(l->c, node, 2), l->element);
+    if (o->primitive != PRIM_COPY) {
+        int old = add(l, (value){IN_LOAD, .dtype = o->dtype, .node = node, .index = store.index});
+        store.operands[0] = add_combination(l, o, old, store.operands[0]);
+    }
+    return store;
+}
+
 static value lower_output(lowering *l, const group *g, int node)
 {
     const op *o = op_of(l->c, node);
+    if (o->kind == OP_SCATTER)
+        return lower_scatter(l, g, node);
     bool per_row = o->kind == OP_PARTIAL || op_size(o) == g->rows.rows;
     position at = per_row ? l->row : l->element;
     value store = {.kind = IN_STORE, .dtype = o->dtype, .operand_count = 1, .node = node};
@@ -191,10 +241,10 @@ static bool split_suggested_axis(lowered *k)
 /* It starts with the fewest axes, and tries again with one more for as long as a view wants one. */
 lowered tni_lower(compiler *c, const group *g, int group_id)
 {
-    lowering l = {.c = c, .group = group_id};
+    lowering l = {c, group_id, .out = {.order = g->rows.order, .part_length = g->rows.part_length}};
     int first = g->outputs.at[0];
     if (g->rows.count == 0) {
-        int shaped = op_of(c, first)->kind == OP_UPDATE ? input_of(c, first, 1) : first;
+        int shaped = op_has_target(op_of(c, first)) ? input_of(c, first, 1) : first;
         add_axis(&l.out, op_size(op_of(c, shaped)), AXIS_KEPT);
     }
     add_axis(&l.out, g->rows.parts, AXIS_PART);

@@ -28,6 +28,8 @@ typedef struct value {
 typedef struct lowered {
     loop_axis axes[MAX_LOOP_AXES]; /* outermost first */
     int axis_count;
+    row_order order;
+    int64_t part_length;
     index_space space;
     LIST(value) values; /* operands first, stores last */
     int_list nodes;     /* all that it reads, computes or looks through */

@@ -41,7 +41,7 @@ int tni_path_through(const compiler *c, path_list *paths, const group *g, int fr
                  {0}};
     if (o->kind == OP_VIEW)
         step.broadcast = tni_rows_of_broadcast(c, via);
-    if (from == g->full_path && tni_rows_equal(&step.broadcast, &g->rows))
+    if (from == g->full_path && g->row_path != NONE && tni_rows_equal(&step.broadcast, &g->rows))
         return g->row_path;
     for (int known = step.next_sibling; known != NONE; known = paths->at[known].next_sibling)
         if (same_step(c, &paths->at[known], &step))

@@ -3,6 +3,8 @@
 
 #include "jit/emit.h"
 #include "jit/gemm.h"
+#include "jit/routine.h"
+#include "jit/split.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,19 +84,25 @@ static void plan_kernel(compiler *c, const group *g, int group_id, launch *out)
     lowered k = tni_lower(c, g, group_id);
     out->bytes = bytes_moved(c, &k);
     schedule s = tni_schedule(c, &k, out->bytes);
-    tni_emit(c, g, &k, &s, out);
     for (int i = 0; i < k.nodes.count; i++)
         PUSH(c->kept, out->nodes, k.nodes.at[i]);
-    if (op_of(c, g->outputs.at[0])->kind == OP_UPDATE) {
-        out->target = g->outputs.at[0];
-        do {
-            out->target = input_of(c, out->target, 0);
-            PUSH(c->kept, out->nodes, out->target);
-        } while (op_of(c, out->target)->kind == OP_RESHAPE);
-    }
+    tni_emit(c, g, &k, &s, out);
     for (int i = 0; i < k.values.count; i++)
         if (k.values.at[i].kind == IN_STORE)
             PUSH(c->kept, out->outputs, plan_output(c, &k, &k.values.at[i], out->target));
+}
+
+static void plan_launch(compiler *c, const group *g, int group_id, launch *out)
+{
+    int first = g->outputs.at[0];
+    const op *o = op_of(c, first);
+    out->target = op_has_target(o) ? tni_add_stored_operand(c, input_of(c, first, 0), out) : NONE;
+    if (o->kind == OP_MATMUL)
+        tni_plan_gemm(c, first, out);
+    else if (op_is_routine(o))
+        tni_plan_routine(c, first, out);
+    else
+        plan_kernel(c, g, group_id, out);
 }
 
 static int ascending(const void *a, const void *b)
@@ -129,7 +137,7 @@ static void compile(compiler *c, const trace_node *trace, int count, plan *p)
 {
     for (int i = 0; i < count; i++)
         PUSH(c->scratch, c->nodes, trace[i]);
-    tni_split_reductions(c);
+    tni_split(c);
     tni_mark_required_stores(c);
     group_list groups = tni_group(c);
 
@@ -138,14 +146,8 @@ static void compile(compiler *c, const trace_node *trace, int count, plan *p)
     p->node_count = c->nodes.count;
     p->launches = NEW(c->kept, launch, groups.count);
     c->memos = NEW(c->scratch, struct memo *, c->nodes.count);
-    for (int id = groups.count - 1; id >= 0; id--) {
-        launch *next = &p->launches[p->launch_count++];
-        next->target = NONE;
-        if (op_of(c, groups.at[id].outputs.at[0])->kind == OP_MATMUL)
-            tni_plan_gemm(c, groups.at[id].outputs.at[0], next);
-        else
-            plan_kernel(c, &groups.at[id], id, next);
-    }
+    for (int id = groups.count - 1; id >= 0; id--)
+        plan_launch(c, &groups.at[id], id, &p->launches[p->launch_count++]);
     find_last_uses(c, p);
 }
 

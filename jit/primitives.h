@@ -26,6 +26,9 @@ typedef enum type_rule {
 #define CL_BITS(code) (NULL, code, code, code)
 #define CL_ROUND(code) (code, "$0", "$0", "$0")
 #define CL_MATH(name) CL_FLOAT("tn_" #name "_$S($0)")
+#define CL_TEST(for_float, for_others) \
+    ("convert_int$N(" for_float ")", "convert_int$N(" for_others ")", \
+     "convert_int$N(" for_others ")", "convert_int$N(" for_others ")")
 #define CL_WRAP(op, for_bool) \
     ("$0 " op " $1", "as_$T(as_$U($0) " op " as_$U($1))", "$0 " op " $1", for_bool)
 #define CL_COMPARE(op) \
@@ -109,12 +112,38 @@ typedef enum type_rule {
     MATH_PRIMITIVE(X, ASIN, asin, 30) \
     MATH_PRIMITIVE(X, ACOS, acos, 30) \
     MATH_PRIMITIVE(X, ATAN, atan, 30) \
-    MATH_PRIMITIVE(X, TANH, tanh, 20)
+    MATH_PRIMITIVE(X, TANH, tanh, 20) \
+    MATH_PRIMITIVE(X, SINH, sinh, 30) \
+    MATH_PRIMITIVE(X, COSH, cosh, 30) \
+    MATH_PRIMITIVE(X, ASINH, asinh, 40) \
+    MATH_PRIMITIVE(X, ACOSH, acosh, 40) \
+    MATH_PRIMITIVE(X, ATANH, atanh, 40) \
+    MATH_PRIMITIVE(X, ERF, erf, 40) \
+    X(ATAN2, atan2, 2, FLOAT, 40, CL_FLOAT("($T)($EACH(atan2($0.s$L, $1.s$L)))"), atan2(a, b), 0) \
+    X(HYPOT, hypot, 2, FLOAT, 20, CL_FLOAT("($T)($EACH(hypot($0.s$L, $1.s$L)))"), hypot(a, b), 0) \
+    X(LOGADDEXP, logaddexp, 2, FLOAT, 45, CL_FLOAT("tn_logaddexp_$S($0, $1)"), \
+      a == b ? a + M_LN2 : fmax(a, b) + log1p(exp(-fabs(a - b))), 0) \
+    X(COPYSIGN, copysign, 2, FLOAT, 1, CL_FLOAT("copysign($0, $1)"), copysign(a, b), 0) \
+    X(TRUNC, trunc, 1, SAME, 1, CL_ROUND("trunc($0)"), trunc(a), a) \
+    X(ISNAN, isnan, 1, COMPARE, 1, CL_ALL("convert_int$N($0 != $0)"), isnan(a), 0) \
+    X(ISINF, isinf, 1, COMPARE, 1, CL_TEST("fabs($0) == ($T)(INFINITY)", "$0 != $0"), isinf(a), 0) \
+    X(ISFINITE, isfinite, 1, COMPARE, 1, CL_TEST("fabs($0) < ($T)(INFINITY)", "$0 == $0"), \
+      isfinite(a), 1) \
+    X(SIGNBIT, signbit, 1, COMPARE, 1, \
+      ("convert_int$N(as_$M($0) < 0)", "convert_int$N($0 < ($T)(0))", "(int$N)(0)", "(int$N)(0)"), \
+      signbit(a), a < 0)
+
+/* These serve other operations, and never meet only weak scalars. */
+#define INNER_PRIMITIVES(X) \
+    X(SORTS_BEFORE, sorts_before, 2, COMPARE, 2, \
+      ("convert_int$N($0 < $1 || ($1 != $1 && $0 == $0))", "convert_int$N($0 < $1)", \
+       "convert_int$N($0 < $1)", "~$0 & $1"), , ) \
+    X(RANDOM, random, 3, SAME, 80, (NULL, NULL, "tn_random_below($0, $1, $2)", NULL), , )
 // clang-format on
 
 typedef enum primitive {
 #define X(NAME, ...) PRIM_##NAME,
-    PRIMITIVES(X)
+    PRIMITIVES(X) INNER_PRIMITIVES(X)
 #undef X
         PRIM_COUNT
 } primitive;

@@ -42,8 +42,23 @@ static void require_update_operands(compiler *c, int update, int *visits)
 {
     int target = below_reshapes(c, input_of(c, update, 0));
     require(c, target, STORE_UPDATE_TARGET);
-    if (reads(c, input_of(c, update, 1), target, visits, update))
-        require(c, input_of(c, update, 1), STORE_UPDATE_OVERLAP);
+    for (int i = 1; i < op_of(c, update)->arity; i++)
+        if (reads(c, input_of(c, update, i), target, visits, update * MAX_INPUTS + i))
+            require(c, input_of(c, update, i), STORE_UPDATE_OVERLAP);
+}
+
+static void require_operands(compiler *c, int node, int *visits)
+{
+    const op *o = op_of(c, node);
+    require(c, node, STORE_OWN_KERNEL);
+    if (op_has_target(o))
+        require_update_operands(c, node, visits);
+    for (int i = 0; i < o->arity; i++) {
+        if (o->kind == OP_MATMUL)
+            require_matmul_operand(c, input_of(c, node, i));
+        else if (op_is_routine(o))
+            require(c, input_of(c, node, i), STORE_SORT_OPERAND);
+    }
 }
 
 void tni_mark_required_stores(compiler *c)
@@ -60,13 +75,8 @@ void tni_mark_required_stores(compiler *c)
                 require(c, source, STORE_ARGUMENT_LIMIT);
             bool continues = !is_stored(c, below_reshapes(c, source));
             chain_offsets[node] = offsets + (continues ? chain_offsets[source] : 0);
-        } else if (o->kind == OP_MATMUL) {
-            require(c, node, STORE_OWN_KERNEL);
-            require_matmul_operand(c, input_of(c, node, 0));
-            require_matmul_operand(c, input_of(c, node, 1));
-        } else if (o->kind == OP_UPDATE) {
-            require(c, node, STORE_OWN_KERNEL);
-            require_update_operands(c, node, visits);
+        } else if (op_has_own_launch(o)) {
+            require_operands(c, node, visits);
         }
     }
 }

@@ -7,6 +7,7 @@ enum {
     GPU_THREADS_PER_UNIT = 2048,
     GPU_STEPS_PER_MEMBER = 8,
     GPU_MIN_ITEMS_ACROSS = 16, /* keeps a team's neighbours coalesced where it walks down columns */
+    GPU_SCAN_TEAM = 16,        /* each member adds up the shares of all the others */
     BAND_ROWS = 16,
     CPU_MIN_SPAN_VECTORS = 1024, /* less work than this is not worth waking another core */
     CPU_TASKS_PER_UNIT = 16
@@ -42,15 +43,23 @@ static int64_t extent_of_role(const lowered *k, axis_role role)
     return extent;
 }
 
+static bool can_carry_lanes(const lowered *k, int axis)
+{
+    if (k->axes[axis].role != AXIS_REDUCED || k->order == ORDER_ANY)
+        return k->axes[axis].role != AXIS_PART;
+    bool innermost = axis + 1 == k->axis_count || k->axes[axis + 1].role != AXIS_REDUCED;
+    return k->order == ORDER_KEPT && innermost;
+}
+
 /* Vectors run along the axis that memory does, unless its kind has too few elements to fill one.
  * A kernel that only maps follows its output. */
 static int choose_lane_axis(const compiler *c, const lowered *k, bool reduces)
 {
     int64_t enough = c->device->gpu_schedule ? 8 : CPU_WIDTH;
-    int best = k->axis_count - 1;
+    int best = reduces ? NONE : k->axis_count - 1;
     int64_t best_score = -1;
     for (int axis = 0; reduces && axis < k->axis_count; axis++) {
-        if (k->axes[axis].role == AXIS_PART)
+        if (!can_carry_lanes(k, axis))
             continue;
         int64_t filled = min64(extent_of_role(k, k->axes[axis].role), enough);
         int64_t score = filled * (k->values.count + 1) + contiguous_accesses(k, axis);
@@ -73,7 +82,7 @@ static int choose_width(const compiler *c, const lowered *k, int lane_axis)
         const dtype_info *type = &tni_dtypes[v->dtype];
         if (is_access(v) && tni_index_factor(v->index, lane_axis) == 1)
             widest = (int)max64(widest, type->size);
-        if (v->kind == IN_REDUCE)
+        if (v->kind == IN_REDUCE || is_scan(v->kind))
             widest_sum = (int)max64(widest_sum, tni_dtypes[type->computed_as].size);
     }
     return (int)min64(GPU_VECTOR_BYTES / (widest ? widest : 4), GPU_ACCUMULATOR_BYTES / widest_sum);
@@ -124,7 +133,8 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
     while (run_start > 0 && merges_freely(k, run_start - 1, run_start))
         run *= k->axes[--run_start].extent;
     int down = s->reduces ? NONE : transposed_axis(k, lane_axis);
-    bool span = lanes_should_span(c, run, s->width, down != NONE);
+    bool span = lanes_should_span(c, run, s->width, down != NONE) ||
+                (s->lanes_along_row && k->order == ORDER_KEPT);
     if (span || down >= run_start)
         down = NONE;
     for (int axis = 0; axis < k->axis_count; axis++) {
@@ -142,11 +152,20 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
     }
 }
 
-/* A team grows until its members have few steps each, and further if the device would idle. */
-static void spread_over_gpu(const device_traits *device, schedule *s)
+static int64_t largest_team(const device_traits *device, const lowered *k, const schedule *s)
 {
-    int64_t largest = s->lanes_along_row ? device->group_size
-                                         : max64(device->group_size / GPU_MIN_ITEMS_ACROSS, 1);
+    for (int i = 0; i < k->values.count; i++)
+        if (is_scan(k->values.at[i].kind))
+            return s->lanes_along_row ? min64(GPU_SCAN_TEAM, device->group_size) : 1;
+    if (!s->reduces || k->order == ORDER_SERIAL)
+        return 1;
+    return s->lanes_along_row ? device->group_size
+                              : max64(device->group_size / GPU_MIN_ITEMS_ACROSS, 1);
+}
+
+/* A team grows until its members have few steps each, and further if the device would idle. */
+static void spread_over_gpu(const device_traits *device, int64_t largest, schedule *s)
+{
     int64_t to_fill = (int64_t)device->compute_units * GPU_THREADS_PER_UNIT / s->items;
     int64_t team = ceil_div(s->steps_per_part, GPU_STEPS_PER_MEMBER);
     if (s->lanes_along_row)
@@ -155,7 +174,7 @@ static void spread_over_gpu(const device_traits *device, schedule *s)
         team = min64(team, to_fill);
     if (s->items <= device->compute_units)
         team = largest;
-    s->team_size = s->reduces ? (int)ceil_power_of_two(clamp64(team, 1, largest)) : 1;
+    s->team_size = (int)ceil_power_of_two(clamp64(team, 1, largest));
     s->local_size = device->group_size;
     s->global_size = round_up(s->items * s->team_size, s->local_size);
 }
@@ -175,16 +194,32 @@ schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
     s.reduces = extent_of_role(k, AXIS_REDUCED) > 1;
     int lane_axis = choose_lane_axis(c, k, s.reduces);
     s.width = choose_width(c, k, lane_axis);
-    if (lane_axis != NONE) {
+    s.lanes_along_row = lane_axis != NONE && k->axes[lane_axis].role == AXIS_REDUCED;
+    if (lane_axis != NONE)
         assign_loops(c, k, lane_axis, &s);
-        s.lanes_along_row = k->axes[lane_axis].role == AXIS_REDUCED;
-    }
-    s.streams = !c->device->gpu_schedule && bytes_moved > c->device->cache_bytes;
+    for (int axis = 0; lane_axis == NONE && axis < k->axis_count; axis++)
+        append(k, &s.loops[k->axes[axis].role == AXIS_REDUCED ? LOOP_STEPS : LOOP_ITEMS], axis);
+    s.streams = !c->device->gpu_schedule && bytes_moved > c->device->cache_bytes &&
+                k->order != ORDER_SERIAL;
     s.vectors = ceil_div(s.loops[LOOP_LANES].extent, s.width);
     s.items = round_up(s.loops[LOOP_ITEMS].extent, s.band) * (s.lanes_along_row ? 1 : s.vectors);
     s.steps = s.loops[LOOP_STEPS].extent * (s.lanes_along_row ? s.vectors : 1);
     s.parts = extent_of_role(k, AXIS_PART);
-    s.steps_per_part = ceil_div(s.steps, s.parts);
-    (c->device->gpu_schedule ? spread_over_gpu : spread_over_cpu)(c->device, &s);
+    s.steps_per_part = k->part_length ? k->part_length / (s.lanes_along_row ? s.width : 1)
+                                      : ceil_div(s.steps, s.parts);
+    if (c->device->gpu_schedule)
+        spread_over_gpu(c->device, largest_team(c->device, k, &s), &s);
+    else
+        spread_over_cpu(c->device, &s);
+    return s;
+}
+
+schedule tni_schedule_items(const device_traits *device, int64_t items, int64_t work_per_item)
+{
+    schedule s = {.width = 2, .items = items, .steps_per_part = work_per_item};
+    if (device->gpu_schedule)
+        spread_over_gpu(device, 1, &s);
+    else
+        spread_over_cpu(device, &s);
     return s;
 }

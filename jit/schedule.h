@@ -30,6 +30,9 @@ typedef struct schedule {
 
 schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved);
 
+/* For a routine: independent items, each about as much work as that many vectors. */
+schedule tni_schedule_items(const device_traits *device, int64_t items, int64_t work_per_item);
+
 /* With f the loop's counter, an index's terms on the loop's axes sum to that of
  * tni_loop_factor(index, l, i) * (f / the extents after axis i), over i. Where the index treats two
  * neighbouring axes as one, the factor is 0 and that division is never made. */

@@ -77,6 +77,20 @@ static const char *rounded(const writer *w, tn_dtype dtype, const char *value)
     return is_half(dtype) ? repacked(w, "unpack", dtype, repacked(w, "pack", dtype, value)) : value;
 }
 
+/* f16 and bf16 that are only moved keep their bits, so even a NaN's payload survives. */
+static bool has_own_bits(const instruction *in)
+{
+    return is_half(in->dtype) && (in->kind == IN_LOAD || in->kind == IN_BITCAST) && !in->kept;
+}
+
+static const char *stored_form(const writer *w, int id)
+{
+    const instruction *in = &w->code->at[id];
+    return has_own_bits(in) ? tni_phrase(w, TN_U32, "bits%d", id)
+                            : repacked(w, "pack", in->dtype, tni_name_of(w, id));
+}
+
+/* A load gives the stored form. */
 static const char *access_expression(const writer *w, const instruction *in)
 {
     static const char *const loads[] = {
@@ -87,7 +101,7 @@ static const char *access_expression(const writer *w, const instruction *in)
     };
     static const char *const stores[] = {
         [ACCESS_SINGLE] = "tn_store_one_$S($0 + $1, ",
-        [ACCESS_SCATTERED] = "tn_scatter_$S($0, $1, ",
+        [ACCESS_SCATTERED] = "tn_scatter_$S($0, $1, $2, ",
         [ACCESS_VECTOR] = "tn_store_$S($0 + $1, $2, ",
         [ACCESS_ALIGNED] = "tn_store_aligned_$S($0 + $1, $2, ",
         [ACCESS_STREAMING] = "tn_stream_$S($0 + $1, $2, ",
@@ -96,10 +110,9 @@ static const char *access_expression(const writer *w, const instruction *in)
     with_lanes.operands[2] = w->code->live_lanes;
     const char *access = over_operands(w, &with_lanes, tni_dtypes[in->dtype].stored_as,
                                        (in->kind == IN_LOAD ? loads : stores)[in->access]);
-    if (in->kind == IN_LOAD)
-        return repacked(w, "unpack", in->dtype, access);
-    const char *value = repacked(w, "pack", in->dtype, tni_name_of(w, in->operands[2]));
-    return tni_phrase(w, in->dtype, "%s%s)", access, value);
+    return in->kind == IN_LOAD
+               ? access
+               : tni_phrase(w, in->dtype, "%s%s)", access, stored_form(w, in->operands[2]));
 }
 
 static const char *cast_expression(const writer *w, const instruction *in)
@@ -122,6 +135,20 @@ static const char *cast_expression(const writer *w, const instruction *in)
     return rounded(w, to, over_operands(w, in, to, "convert_$T($0)"));
 }
 
+static void write_from_stored_form(writer *w, int id)
+{
+    const instruction *in = &w->code->at[id];
+    tn_dtype stored = tni_dtypes[in->dtype].stored_as;
+    const char *bits = in->kind == IN_LOAD
+                           ? access_expression(w, in)
+                           : tni_phrase(w, stored, "as_$T(%s)", stored_form(w, in->operands[0]));
+    if (has_own_bits(in)) {
+        LINE(w, stored, "const $T bits%d = %s;", id, bits);
+        bits = stored_form(w, id);
+    }
+    LINE(w, in->dtype, "const $T v%d = %s;", id, repacked(w, "unpack", in->dtype, bits));
+}
+
 static const char *primitive_expression(const writer *w, const instruction *in)
 {
     const primitive_info *p = &tni_primitives[in->primitive];
@@ -137,8 +164,6 @@ static const char *value_expression(const writer *w, const instruction *in)
         return over_operands(w, in, in->dtype, "($T)($0)");
     case IN_FROM_INDEX:
         return over_operands(w, in, in->dtype, "convert_$T(($I$N)($0))");
-    case IN_LOAD:
-        return access_expression(w, in);
     case IN_CAST:
         return cast_expression(w, in);
     case IN_QUOTIENT:
@@ -169,6 +194,22 @@ static void write_index(writer *w, int id)
     LINE(w, dtype, "const %s i%d = %s;", in->per_lane ? "$T" : "$S", id, index);
 }
 
+static const char *store_guard(const writer *w, const instruction *in)
+{
+    if (w->code->team_size > 1 && !in->per_step)
+        return "if (leads) ";
+    return w->may_overrun ? "if (!overruns) " : "";
+}
+
+static void write_call(writer *w, int id)
+{
+    const instruction *in = &w->code->at[id];
+    text arguments = {.memory = w->out.memory};
+    for (int parameter = in->operands[0]; parameter < id; parameter++)
+        tni_text_printf(&arguments, ", %s", tni_name_of(w, parameter));
+    LINE(w, in->dtype, "tn_%s_$S(item%s);", tni_kernel_name(w->code).chars, arguments.chars);
+}
+
 void tni_write_statement(writer *w, int id)
 {
     const instruction *in = &w->code->at[id];
@@ -179,9 +220,12 @@ void tni_write_statement(writer *w, int id)
              w->code->gpu_schedule ? "return" : "continue");
     else if (in->kind < IN_SPLAT)
         write_index(w, id);
+    else if (in->kind == IN_CALL)
+        write_call(w, id);
+    else if (in->kind == IN_LOAD || in->kind == IN_BITCAST)
+        write_from_stored_form(w, id);
     else if (in->kind == IN_STORE)
-        LINE(w, in->dtype, "%s%s;", w->code->team_size > 1 && !in->per_step ? "if (leads) " : "",
-             access_expression(w, in));
+        LINE(w, in->dtype, "%s%s;", store_guard(w, in), access_expression(w, in));
     else
         LINE(w, in->dtype, "const $T v%d = %s;", id, value_expression(w, in));
 }

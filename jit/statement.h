@@ -7,7 +7,8 @@
 typedef struct writer {
     text out;
     const kernel_code *code;
-    int depth; /* of indentation */
+    int depth;        /* of indentation */
+    bool may_overrun; /* inside a loop that repeats its last step and sets `overruns` */
 } writer;
 
 /* What an instruction's result is called in the source. */

@@ -19,6 +19,14 @@ static void write_vector_type(text *out, tn_dtype dtype, const bindings *with)
     tni_text_printf(out, "%s%d", tni_dtypes[dtype].opencl, with->code->width);
 }
 
+static void write_combination(text *out, const bindings *with)
+{
+    primitive p = with->code->at[with->code->count - 1].primitive;
+    bindings operands = {with->code, with->dtype, {"a", "b"}, NULL};
+    tni_expand(out, p == PRIM_COPY ? "$1" : tni_primitives[p].opencl[tni_dtypes[with->dtype].class],
+               &operands);
+}
+
 static void expand_placeholder(text *out, char letter, const bindings *with, int lane)
 {
     const dtype_info *type = &tni_dtypes[with->dtype];
@@ -43,6 +51,12 @@ static void expand_placeholder(text *out, char letter, const bindings *with, int
         break;
     case 'I':
         tni_text_printf(out, "%s", with->code->wide_indices ? "ulong" : "uint");
+        break;
+    case 'K':
+        tni_text_printf(out, "%s", type->size == 4 ? "ulong" : "ulong2");
+        break;
+    case 'C':
+        write_combination(out, with);
         break;
     case 'R':
         tni_text_printf(out, "%s",
@@ -104,8 +118,12 @@ static span find_in_file(const char *file, const char *name)
 
 static span find_helper(const kernel_code *code, const char *name)
 {
-    const char *const files[] = {code->gpu_schedule ? tni_gpu_cl : tni_cpu_cl, tni_memory_cl,
-                                 tni_integer_cl, tni_float_cl};
+    const char *const files[] = {code->gpu_schedule ? tni_gpu_cl : tni_cpu_cl,
+                                 tni_memory_cl,
+                                 tni_integer_cl,
+                                 tni_float_cl,
+                                 tni_random_cl,
+                                 tni_sort_cl};
     span found = {NULL, NULL};
     for (int i = 0; i < COUNT_OF(files) && !found.start; i++)
         found = find_in_file(files[i], name);

@@ -6,6 +6,8 @@
  *   $V $U      the unsigned scalar and vector of that size
  *   $M         the signed vector of that size, which is what a comparison gives
  *   $I         the scalar type of an index
+ *   $K         a sort's entry for a key of type $S
+ *   $C         a routine's primitive over the vectors a and b
  *   $R         marks a rarely run helper, which a CPU compiles once and not into each caller
  *   $F         the function's name, in the helper tn_$F_$S
  *   $EACH(...) the text for each lane, with commas between and $L as the lane's hexadecimal digit

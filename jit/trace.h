@@ -13,24 +13,45 @@ typedef enum op_kind {
     OP_IOTA,     /* each element's own flat index */
     OP_MAP,      /* a primitive over inputs of the same shape */
     OP_CAST,
-    OP_RESHAPE, /* never stored: it shares its input's buffer */
-    OP_VIEW,    /* see `source_axis` */
-    OP_TAKE,    /* input 0 along axis `axes`, at the in-range indices in input 1, which has the
-                 * result's shape */
-    OP_REDUCE,  /* a primitive over the axes in the mask `axes` */
-    OP_PARTIAL, /* the same in shape[0] parts, made by the JIT for long reductions */
-    OP_UPDATE,  /* input 0 with input 1 written over a view of it */
-    OP_MATMUL   /* inputs of one rank, whose batch axes broadcast */
+    OP_BITCAST,
+    OP_RESHAPE,  /* never stored: it shares its input's buffer */
+    OP_VIEW,     /* see `source_axis` */
+    OP_TAKE,     /* input 0 along axis `axes`, at the in-range indices in input 1, which has the
+                  * result's shape */
+    OP_REDUCE,   /* a primitive over the axes in the mask `axes` */
+    OP_PARTIAL,  /* the same in shape[0] parts, made by the JIT for long reductions */
+    OP_SCAN,     /* a running primitive along the axis in the mask `axes`, after input 1 if any */
+    OP_UPDATE,   /* input 0 with input 1 written over a view of it */
+    OP_SCATTER,  /* input 0, [parts * outer, n, inner], combined with the values of input 2 at the
+                  * in-range indices of input 1, both [outer, m, inner]. `axes` is 2 if indices can
+                  * repeat and must be taken in order, else 0. PRIM_COPY assigns */
+    OP_SEGMENTS, /* the same for [n, inner] and [m, inner], with input 1 the OP_SORT of the indices
+                  */
+    OP_SORT,     /* from rows of unsigned keys, the first shape[1] entries of each in order */
+    OP_MERGE,    /* a pass of that sort after the first, made by the JIT */
+    OP_MATMUL,   /* inputs of one rank, whose batch axes broadcast */
+    OP_TRANSFER  /* from another device; a trace has it as an input */
 } op_kind;
 
 typedef struct op {
     uint8_t kind, primitive, dtype, rank, arity, axes;
-    uint8_t implicit; /* a step inside one public operation, fused even with fusion off */
-    uint8_t unused;
+    uint8_t implicit;  /* a step inside one public operation, fused even with fusion off */
+    uint8_t exclusive; /* of a scan: each result leaves its own element out */
     /* Axis i of a view walks source axis source_axis[i], or NO_AXIS, by step[i]. Parameter k is
      * the lowest coordinate that it touches on source axis k. */
     int8_t source_axis[TN_MAX_RANK];
-    int64_t step[TN_MAX_RANK];
+    union {
+        int64_t step[TN_MAX_RANK];
+        /* A scan, its partial reduction and a scatter cut each row into parts of this length. */
+        struct {
+            int64_t count, length;
+        } parts;
+        /* A pass of a sort leaves sorted runs of this length, each from `chunk` keys in the first.
+         */
+        struct {
+            int64_t length, chunk;
+        } runs;
+    };
     int64_t shape[TN_MAX_RANK];
 } op;
 
@@ -42,6 +63,7 @@ typedef enum store_reason {
     STORE_FUSION_OFF,
     STORE_OWN_KERNEL,
     STORE_MATMUL_OPERAND,
+    STORE_SORT_OPERAND,
     STORE_UPDATE_TARGET,
     STORE_UPDATE_OVERLAP,
     STORE_REDUCTION,
@@ -84,6 +106,23 @@ static inline int64_t op_size(const op *o)
 static inline int64_t op_bytes(const op *o)
 {
     return op_size(o) * tni_dtypes[o->dtype].size;
+}
+
+/* Whether the result starts as input 0. */
+static inline bool op_has_target(const op *o)
+{
+    return o->kind == OP_UPDATE || o->kind == OP_SCATTER || o->kind == OP_SEGMENTS;
+}
+
+/* Whether its kernel is written out in kernels/, and reads its operands from memory. */
+static inline bool op_is_routine(const op *o)
+{
+    return o->kind == OP_SORT || o->kind == OP_MERGE || o->kind == OP_SEGMENTS;
+}
+
+static inline bool op_has_own_launch(const op *o)
+{
+    return op_has_target(o) || op_is_routine(o) || o->kind == OP_MATMUL;
 }
 
 static inline bool op_is_view(const op *o)

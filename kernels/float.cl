@@ -14,6 +14,12 @@ static inline $T tn_sigmoid_$S($T x)
     return (x < ($T)(0) ? small : ($T)(1)) / (($T)(1) + small);
 }
 
+static inline $T tn_logaddexp_$S($T a, $T b)
+{
+    const $T gap = a == b ? ($T)(0) : fabs(a - b); /* two infinities are no gap either */
+    return (a > b ? a : b) + tn_log1p_$S(tn_exp_$S(-gap));
+}
+
 /* A lane at a time: PoCL's vector pow gives 0 for some doubles that overflow. */
 static inline $T tn_pow_$S($T a, $T b)
 {

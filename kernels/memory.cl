@@ -48,10 +48,9 @@ static inline void tn_store_one_$S(global $S *to, $T value)
     *to = value.s0;
 }
 
-/* Lanes past the end repeat the last one's index and value, so all may be written. */
-static inline void tn_scatter_$S(global $S *to, $I$N at, $T value)
+static inline void tn_scatter_$S(global $S *to, $I$N at, uint live, $T value)
 {
-    $EACH(to[at.s$L] = value.s$L);
+    $EACH(0x$L < live ? to[at.s$L] = value.s$L : 0);
 }
 
 static inline $T tn_first_lanes_$S($T value, uint live, $T otherwise)

@@ -1,5 +1,5 @@
 /* Each elementwise operation on each dtype, at every pair of awkward values. */
-#include "tests/support.h"
+#include "tests/trial.h"
 
 typedef enum result_rule { SAME, TO_FLOAT, TO_BOOL } result_rule;
 
@@ -40,6 +40,21 @@ static number python_floor_div(number a, number b)
     if (b == 0 || isinf(a))
         return b == 0 ? a / b : NAN;
     return isinf(b) && a != 0 && (a < 0) != (b < 0) ? -1 + 0 * a : floorl(a / b);
+}
+
+static number next_after(tn_dtype dtype, number x, number y)
+{
+    if (isnan(x) || isnan(y) || x == y)
+        return isnan(x) ? x : y;
+    if (isinf(x))
+        return copysignl(highest_of(dtype), x);
+    number unit = unit_in_last_place(dtype, nextafterl(x, y));
+    return copysignl(converted(dtype, y > x ? x + unit : x - unit), x == 0 ? y : x);
+}
+
+static number log_add_exp(number x, number y)
+{
+    return x == y ? x + logl(2) : larger_number(x, y) + log1pl(expl(-fabsl(x - y)));
 }
 
 /* X(name, rule, the classes that it takes, ulps allowed, on floats x and y, on integers a and b).
@@ -100,6 +115,22 @@ static number python_floor_div(number a, number b)
     X(acos, TO_FLOAT, "fiub", 4, acosl(x), 0) \
     X(atan, TO_FLOAT, "fiub", 5, atanl(x), 0) \
     X(tanh, TO_FLOAT, "fiub", 5, tanhl(x), 0) \
+    X(sinh, TO_FLOAT, "fiub", 4, sinhl(x), 0) \
+    X(cosh, TO_FLOAT, "fiub", 4, coshl(x), 0) \
+    X(asinh, TO_FLOAT, "fiub", 4, asinhl(x), 0) \
+    X(acosh, TO_FLOAT, "fiub", 4, acoshl(x), 0) \
+    X(atanh, TO_FLOAT, "fiub", 5, atanhl(x), 0) \
+    X(erf, TO_FLOAT, "fiub", 16, erfl(x), 0) \
+    X(atan2, TO_FLOAT, "fiub", 6, atan2l(x, y), 0) \
+    X(hypot, TO_FLOAT, "fiub", 4, hypotl(x, y), 0) \
+    X(logaddexp, TO_FLOAT, "fiub", 16, log_add_exp(x, y), 0) \
+    X(copysign, TO_FLOAT, "fiub", 0, copysignl(x, y), 0) \
+    X(nextafter, TO_FLOAT, "fiub", 0, next_after(t, x, y), 0) \
+    X(isnan, TO_BOOL, "fiub", 0, isnan(x) != 0, 0) \
+    X(isinf, TO_BOOL, "fiub", 0, isinf(x) != 0, 0) \
+    X(isfinite, TO_BOOL, "fiub", 0, isfinite(x) != 0, 1) \
+    X(signbit, TO_BOOL, "fiub", 0, signbit(x) != 0, a < 0) \
+    X(trunc, SAME, "fiub", 0, truncl(x), a) \
     X(sigmoid, TO_FLOAT, "fiub", 5, 1 / (1 + expl(-x)), 0)
 // clang-format on
 
@@ -138,7 +169,7 @@ static tn_tensor call(const struct operation *o, tn_tensor x, tn_tensor y)
 
 static bool takes(const struct operation *o, tn_dtype dtype)
 {
-    return strchr(o->classes, dtype == TN_BF16 ? 'f' : tn_dtype_name(dtype)[0]);
+    return is_among(o->classes, dtype);
 }
 
 static bool is_close(tn_dtype dtype, number got, number exact, double ulps)
@@ -172,26 +203,43 @@ static void every_pair(tn_dtype dtype, array *x, array *y)
     *x = array_permute(*y, TN_DIMS(1, 0));
 }
 
-START_TEST(matches_the_reference)
+static void check_all(tn_tensor left, tn_tensor right, array x, array y)
 {
-    tn_dtype dtype = (tn_dtype)_i;
-    array x;
-    array y;
-    every_pair(dtype, &x, &y);
-    tn_tensor left = upload(x);
-    tn_tensor right = upload(y);
     tn_tensor results[OPERATIONS];
     for (int i = 0; i < OPERATIONS; i++) {
         results[i] = call(&operations[i], left, right);
-        if (!takes(&operations[i], dtype)) {
-            expect_error(results[i], TN_ERROR_DTYPE, tn_dtype_name(dtype));
+        if (!takes(&operations[i], x.dtype)) {
+            expect_error(results[i], TN_ERROR_DTYPE, tn_dtype_name(x.dtype));
             results[i] = left;
         }
     }
     EXPECT_OK(tn_eval(results, OPERATIONS));
     for (int i = 0; i < OPERATIONS; i++)
-        if (takes(&operations[i], dtype))
-            check_operation(&operations[i], download(results[i]), x, y, dtype);
+        if (takes(&operations[i], x.dtype))
+            check_operation(&operations[i], download(results[i]), x, y, x.dtype);
+}
+
+START_TEST(matches_the_reference)
+{
+    array x;
+    array y;
+    every_pair((tn_dtype)_i, &x, &y);
+    check_all(upload(x), upload(y), x, y);
+}
+END_TEST
+
+static void check_trial(const trial *t, const void *context)
+{
+    (void)context;
+    trial other = trial_of("", t->x.dtype, t->x.shape, 0, t->layout, AWKWARD);
+    check_all(t->tensor, other.tensor, t->x, other.x);
+}
+
+START_TEST(in_every_layout)
+{
+    run_trials("each elementwise operation", 1, "fiub", AWKWARD, check_trial, NULL);
+    array single = array_random(TN_I32, TN_NO_DIMS, 1, 9);
+    check_all(upload(single), upload(single), single, single);
 }
 END_TEST
 
@@ -213,7 +261,7 @@ START_TEST(weak_scalars_fold_on_the_host)
         number x = converted(dtype, values[i / 8 % 8]);
         number y = converted(dtype, values[i % 8]);
         tn_tensor folded = call(o, weak(dtype, x), weak(dtype, y));
-        EXPECT(!tn_device_of(folded), "%s left the host", o->name);
+        EXPECT(!tn_device_of(folded) || o->exact == exact_nextafter, "%s left the host", o->name);
         if (takes(o, dtype))
             check_operation(o, download(folded), (array){.at = &x}, (array){.at = &y}, dtype);
         else
@@ -338,6 +386,7 @@ void add_elementwise_tests(Suite *suite)
     tcase_add_loop_test(area(suite, "float_operations"), matches_the_reference, TN_F16,
                         TN_DTYPE_COUNT);
     tcase_add_loop_test(area(suite, "fused_bits"), fusion_changes_no_bit, TN_F16, TN_DTYPE_COUNT);
+    tcase_add_test(area(suite, "layouts"), in_every_layout);
     TCase *tests = area(suite, "elementwise");
     tcase_add_loop_test(tests, weak_scalars_fold_on_the_host, 0, 3);
     tcase_add_loop_test(tests, integers_divide_by_scalars, TN_I8, TN_F16);

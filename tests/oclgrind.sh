@@ -13,7 +13,7 @@ simulate() {
 }
 
 for TENSORCL_SCHEDULE in cpu gpu; do
-    for CK_RUN_CASE in views index reduce_dtypes reduce_stages random_a; do
+    for CK_RUN_CASE in views index reduce_dtypes reduce_stages programs_a; do
         export TENSORCL_SCHEDULE CK_RUN_CASE TENSORCL_TEST_PROGRAMS=12
         expect 0 '100%: Checks' simulate
     done

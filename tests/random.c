@@ -1,207 +1,147 @@
-/* Random programs against the host's arrays. They use i64, which is exact in any order.
- * TENSORCL_TEST_PROGRAMS sets how many run, and TENSORCL_TEST_SEED the first. */
+/* Random numbers. */
 #include "tests/support.h"
 
-enum { MAX_VALUES = 40, MAX_ELEMENTS = 20000, AREAS = 3 };
+enum { DRAWS = 65536 };
 
-typedef struct pair {
-    tn_tensor lazy;
-    array host;
-} pair;
-
-typedef struct program {
-    pair values[MAX_VALUES];
-    int count;
-} program;
-
-static pair fresh(tn_dims shape, int low, int high)
+/* The first two words of Philox4x32-10, from its paper's description. */
+static uint64_t philox(uint64_t counter, uint64_t seed)
 {
-    array a = array_random(TN_I64, shape, low, high);
-    return (pair){upload(a), a};
-}
-
-static tn_dims random_shape(void)
-{
-    static const int64_t sizes[] = {1, 2, 3, 4, 5, 6, 8, 12, 16, 17, 32, 35};
-    tn_dims shape = {.count = 1 + (int)random_below(3)};
-    for (int i = 0; i < shape.count; i++)
-        shape.at[i] = sizes[random_below(COUNT_OF(sizes))];
-    return shape;
-}
-
-static bool broadcasts_to(tn_dims from, tn_dims to)
-{
-    bool fits = from.count <= to.count;
-    for (int i = 1; fits && i <= from.count; i++)
-        fits = from.at[from.count - i] == 1 || from.at[from.count - i] == to.at[to.count - i];
-    return fits;
-}
-
-/* An earlier value that broadcasts to `shape`, or else a new one. */
-static pair partner(const program *p, tn_dims shape)
-{
-    for (int attempt = 0; attempt < 6; attempt++) {
-        pair other = p->values[p->count - 1 - random_below(min64(p->count, attempt + 3))];
-        if (broadcasts_to(other.host.shape, shape))
-            return other;
+    uint32_t words[] = {(uint32_t)counter, (uint32_t)(counter >> 32), 0, 0};
+    for (uint32_t round = 0; round < 10; round++) {
+        uint64_t first = 0xd2511f53ULL * words[0];
+        uint64_t second = 0xcd9e8d57ULL * words[2];
+        words[0] = (uint32_t)(second >> 32) ^ words[1] ^ ((uint32_t)seed + round * 0x9e3779b9);
+        words[1] = (uint32_t)second;
+        words[2] =
+            (uint32_t)(first >> 32) ^ words[3] ^ ((uint32_t)(seed >> 32) + round * 0xbb67ae85);
+        words[3] = (uint32_t)first;
     }
-    for (int i = 0; i < shape.count; i++)
-        shape.at[i] = random_below(3) ? shape.at[i] : 1;
-    return fresh(shape, -9, 9);
+    return (uint64_t)words[1] << 32 | words[0];
 }
 
-static pair combine(const program *p, pair x)
+static number moment(array a, int power)
 {
-    pair y = partner(p, x.host.shape);
-    int which = (int)random_below(4);
-    array right = array_broadcast(y.host, x.host.shape);
-    array out = array_new(TN_I64, x.host.shape);
-    for (int64_t i = 0; i < out.size; i++) {
-        int128 a = (int128)x.host.at[i];
-        int128 b = (int128)right.at[i];
-        out.at[i] = wrapped(TN_I64, (int128[]){a + b, a - b, a * b, a > b ? a ^ b : 3}[which]);
+    number sum = 0;
+    for (int64_t i = 0; i < a.size; i++)
+        sum += powl(a.at[i], power);
+    return sum / (number)a.size;
+}
+
+START_TEST(streams_are_philox_on_every_device)
+{
+    ck_assert_uint_eq(philox(0, 0), 0xe169c58d6627e8d5); /* Random123's known answer */
+    tn_set_fusion(_i);
+    tn_generator generator = {0x0123456789abcdef, UINT32_MAX - 20};
+    const tn_generator start = generator;
+    array bits =
+        download(tn_random_uniform(&generator, device(), TN_U64, TN_DIMS(37), TN_NONE, TN_NONE));
+    array reals =
+        download(tn_random_uniform(&generator, device(), TN_F32, TN_DIMS(37), TN_NONE, TN_NONE));
+    for (uint64_t i = 0; i < 37; i++) {
+        ck_assert(bits.at[i] == philox(start.counter + i, start.seed));
+        ck_assert(reals.at[i] == ldexpl(philox(start.counter + 37 + i, start.seed) >> 40, -24));
     }
-    if (which == 3)
-        return (pair){
-            tn_where(tn_greater(x.lazy, y.lazy), tn_bitwise_xor(x.lazy, y.lazy), tn_int(3)), out};
-    return (pair){(which == 0 ? tn_add : which == 1 ? tn_sub : tn_mul)(x.lazy, y.lazy), out};
+    ck_assert_uint_eq(generator.counter, start.counter + 74);
 }
+END_TEST
 
-static pair permute(const program *p, pair x)
+START_TEST(uniform_is_half_open)
 {
-    (void)p;
-    tn_dims axes = x.host.shape;
-    for (int i = 0; i < axes.count; i++) {
-        int64_t other = random_below(i + 1);
-        axes.at[i] = axes.at[other];
-        axes.at[other] = i;
+    tn_dtype dtype = (tn_dtype)_i;
+    int low = lowest_of(dtype) < 0 ? -3 : 0;
+    array a = download(tn_random_uniform(&(tn_generator){7, 0}, device(), dtype, TN_DIMS(DRAWS),
+                                         tn_int(low), tn_int(2)));
+    int counts[5] = {0};
+    for (int64_t i = 0; i < a.size; i++) {
+        EXPECT(a.at[i] >= low && a.at[i] < 2, "%Lg is out of range", a.at[i]);
+        counts[(int)floorl(a.at[i]) - low]++;
     }
-    return (pair){tn_permute(x.lazy, axes), array_permute(x.host, axes)};
+    for (int i = 0; i < 2 - low; i++)
+        ck_assert_int_lt(abs(counts[i] - DRAWS / (2 - low)), 600);
 }
+END_TEST
 
-static pair reshape(const program *p, pair x)
+/* Scaling or reducing 64 bits to this range would hit one residue, or one third, twice as often. */
+START_TEST(a_wide_integer_range_is_unbiased)
 {
-    (void)p;
-    tn_dims shape = {1 + (int)random_below(4), {1, 1, 1, 1}};
-    for (int64_t left = x.host.size, factor = 2; left > 1; factor++)
-        for (; left % factor == 0; left /= factor)
-            shape.at[random_below(shape.count)] *= factor;
-    return (pair){tn_reshape(x.lazy, shape), array_reshape(x.host, shape)};
-}
-
-static void random_ranges(tn_dims shape, tn_range *ranges)
-{
-    for (int i = 0; i < shape.count; i++) {
-        int64_t low = random_below(shape.at[i] / 3 + 1);
-        int64_t high = shape.at[i] - random_below(shape.at[i] / 3 + 1);
-        tn_range choices[] = {
-            WHOLE, WHOLE, {low, high, 1}, {low, high, 2}, {high - 1, TN_OPEN, -1}};
-        ranges[i] = choices[random_below(COUNT_OF(choices))];
+    array a = download(tn_random_uniform(&(tn_generator){1, 0}, device(), TN_U64, TN_DIMS(DRAWS),
+                                         tn_int(0), tn_uint(3ULL << 62)));
+    int residues = 0;
+    int low = 0;
+    for (int64_t i = 0; i < a.size; i++) {
+        residues += (uint64_t)a.at[i] % 3 == 0;
+        low += a.at[i] < 0x1p62L;
     }
+    ck_assert_int_lt(abs(residues - DRAWS / 3), 600);
+    ck_assert_int_lt(abs(low - DRAWS / 3), 600);
 }
+END_TEST
 
-static pair slice(const program *p, pair x)
+START_TEST(normals)
 {
-    (void)p;
-    tn_range ranges[TN_MAX_RANK];
-    int rank = x.host.shape.count;
-    random_ranges(x.host.shape, ranges);
-    return (pair){tn_slice(x.lazy, ranges, rank), array_slice(x.host, ranges, rank)};
+    tn_dtype dtype = (tn_dtype)_i;
+    tn_generator generator = {3, 0};
+    tn_tensor draw = tn_random_normal(&generator, device(), dtype, TN_DIMS(DRAWS), 0, 1);
+    expect_everywhere(tn_sub(draw, draw), 0);
+    array a = download(draw);
+    ck_assert(fabsl(moment(a, 1)) < 0.02 && fabsl(moment(a, 2) - 1) < 0.025 &&
+              fabsl(moment(a, 4) - 3) < 0.2);
+    const int64_t *order = stable_order(a, false);
+    int repeats = 0;
+    for (int64_t i = 1; i < a.size; i++)
+        repeats += a.at[order[i]] == a.at[order[i - 1]];
+    ck_assert(dtype < TN_F32 || repeats < DRAWS / 100);
+    generator.counter = 1ULL << 32;
+    array later = download(tn_random_normal(&generator, device(), dtype, TN_DIMS(DRAWS), 0, 1));
+    ck_assert(later.at[0] != a.at[0] && later.at[1] != a.at[1]);
+    array wide = download(tn_random_normal(&generator, device(), dtype, TN_DIMS(DRAWS), 0,
+                                           (double)highest_of(dtype)));
+    ck_assert(isfinite(moment(wide, 1)));
 }
+END_TEST
 
-static pair assign(const program *p, pair x)
+START_TEST(bernoulli_and_integer_normals)
 {
-    tn_range ranges[TN_MAX_RANK];
-    int rank = x.host.shape.count;
-    random_ranges(x.host.shape, ranges);
-    pair value = partner(p, array_slice(x.host, ranges, rank).shape);
-    return (pair){tn_slice_assign(x.lazy, ranges, rank, value.lazy),
-                  array_slice_assign(x.host, ranges, rank, value.host)};
+    tn_generator generator = {5, 0};
+    tn_dtype dtype = (tn_dtype[]){TN_BOOL, TN_F16}[_i];
+    expect_everywhere(tn_random_bernoulli(&generator, device(), dtype, TN_DIMS(DRAWS), 0), 0);
+    expect_everywhere(tn_random_bernoulli(&generator, device(), dtype, TN_DIMS(DRAWS), 1), 1);
+    ck_assert(fabsl(moment(download(tn_random_bernoulli(&generator, device(), dtype, TN_DIMS(DRAWS),
+                                                        0.3)),
+                           1) -
+                    0.3) < 0.01);
+    ck_assert(fabsl(moment(download(tn_random_normal(&generator, device(), TN_I32, TN_DIMS(DRAWS),
+                                                     100, 5)),
+                           1) -
+                    99.5) < 0.1);
 }
+END_TEST
 
-static pair take(const program *p, pair x)
+START_TEST(a_refused_draw_does_not_advance)
 {
-    (void)p;
-    int axis = (int)random_below(x.host.shape.count);
-    int size = (int)x.host.shape.at[axis];
-    pair indices = fresh(TN_DIMS(1 + random_below(min64(20, MAX_ELEMENTS / (x.host.size / size)))),
-                         -size, size - 1);
-    return (pair){tn_take(x.lazy, indices.lazy, axis), array_take(x.host, indices.host, axis)};
-}
-
-static number wrapping_sum(number a, number b)
-{
-    return wrapped(TN_I64, (int128)a + (int128)b);
-}
-
-/* Half the time the result is broadcast back, which is what makes a kernel of several stages. */
-static pair reduce(const program *p, pair x)
-{
-    (void)p;
-    unsigned mask = 0;
-    tn_dims axes = TN_NO_DIMS;
-    for (int i = 0; i < x.host.shape.count; i++) {
-        if (random_below(2)) {
-            mask |= 1U << i;
-            axes.at[axes.count++] = i;
-        }
-    }
-    bool sums = random_below(2);
-    pair out = {(sums ? tn_sum : tn_max)(x.lazy, axes, true),
-                array_reduce(x.host, mask, sums ? wrapping_sum : larger_number)};
-    if (random_below(2))
-        return out;
-    return (pair){tn_broadcast_to(out.lazy, x.host.shape), array_broadcast(out.host, x.host.shape)};
-}
-
-static void add_step(program *p)
-{
-    static pair (*const steps[])(const program *, pair) = {
-        combine, combine, combine, combine, combine, reduce, reduce,
-        reduce,  permute, reshape, slice,   assign,  take};
-    pair x = p->values[p->count - 1 - random_below(min64(p->count, 3))];
-    tn_scope_begin();
-    pair next = steps[random_below(COUNT_OF(steps))](p, x);
-    next.lazy = tn_scope_end(next.lazy);
-    p->values[p->count++] = next;
-}
-
-static void drop(program *p, int which)
-{
-    tn_release(p->values[which].lazy);
-    memmove(&p->values[which], &p->values[which + 1], (size_t)(--p->count - which) * sizeof(pair));
-}
-
-START_TEST(a_random_program)
-{
-    program p = {.count = 1};
-    char name[32];
-    snprintf(name, sizeof name, "seed %d", _i);
-    seed_random((uint64_t)_i);
-    tn_dims shape = random_shape();
-    while (array_new(TN_I64, shape).size > MAX_ELEMENTS)
-        shape = random_shape();
-    p.values[0] = fresh(shape, -9, 9);
-    tn_set_fusion(random_below(8) != 0);
-    for (int64_t steps = 5 + random_below(25); steps > 0; steps--) {
-        add_step(&p);
-        if (random_below(15) == 0)
-            expect_array(p.values[p.count - 1].lazy, p.values[p.count - 1].host, 0, name);
-        if (p.count > 3 && random_below(3))
-            drop(&p, (int)random_below(p.count - 2));
-    }
-    EVAL(p.values[p.count - 1].lazy, p.values[p.count - 2].lazy, p.values[p.count - 3].lazy);
-    for (int i = p.count - 1; i >= max64(p.count - 5, 0); i--)
-        expect_array(p.values[i].lazy, p.values[i].host, 0, name);
+    tn_generator g = {0};
+    expect_error(tn_random_uniform(&g, device(), TN_U8, TN_DIMS(3), tn_int(0), tn_int(257)),
+                 TN_ERROR_ARGUMENT, "0 to 257");
+    expect_error(tn_random_uniform(&g, device(), TN_F32, TN_DIMS(3), tn_int(1), tn_int(1)),
+                 TN_ERROR_ARGUMENT, "is empty");
+    expect_error(tn_random_normal(&g, device(), TN_F32, TN_DIMS(3), 0, -1), TN_ERROR_ARGUMENT,
+                 "deviation of -1");
+    expect_error(tn_random_bernoulli(&g, device(), TN_F32, TN_DIMS(3), NAN), TN_ERROR_ARGUMENT,
+                 "not a probability");
+    expect_error(tn_random_bernoulli(NULL, device(), TN_F32, TN_DIMS(3), 0), TN_ERROR_ARGUMENT,
+                 "generator is NULL");
+    ck_assert_int_eq(tn_size(tn_random_normal(&g, device(), TN_F32, TN_DIMS(0), 0, 1)), 0);
+    ck_assert_uint_eq(g.counter, 0);
 }
 END_TEST
 
 void add_random_tests(Suite *suite)
 {
-    static const char *const names[AREAS] = {"random_a", "random_b", "random_c"};
-    int first = (int)setting("TENSORCL_TEST_SEED", 0);
-    int each = (int)ceil_div(setting("TENSORCL_TEST_PROGRAMS", 30), AREAS);
-    for (int i = 0; i < AREAS; i++)
-        tcase_add_loop_test(area(suite, names[i]), a_random_program, first + i * each,
-                            first + (i + 1) * each);
+    TCase *tests = area(suite, "random");
+    tcase_add_loop_test(tests, streams_are_philox_on_every_device, 0, 2);
+    tcase_add_loop_test(tests, uniform_is_half_open, 0, TN_DTYPE_COUNT);
+    tcase_add_test(tests, a_wide_integer_range_is_unbiased);
+    tcase_add_loop_test(tests, normals, TN_F16, TN_DTYPE_COUNT);
+    tcase_add_loop_test(tests, bernoulli_and_integer_normals, 0, 2);
+    tcase_add_test(tests, a_refused_draw_does_not_advance);
 }

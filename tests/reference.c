@@ -310,6 +310,39 @@ number smaller_number(number a, number b)
     return isnan(a) || isnan(b) ? NAN : a < b ? a : b;
 }
 
+bool sorts_before(number a, number b)
+{
+    return !isnan(a) && (isnan(b) || a < b);
+}
+
+typedef struct entry {
+    number value;
+    int64_t place;
+    bool descending;
+} entry;
+
+static int compare_entries(const void *first, const void *second)
+{
+    const entry *a = first;
+    const entry *b = second;
+    int order = sorts_before(b->value, a->value) - sorts_before(a->value, b->value);
+    return order == 0      ? (a->place > b->place) - (a->place < b->place)
+           : a->descending ? -order
+                           : order;
+}
+
+const int64_t *stable_order(array a, bool descending)
+{
+    entry *entries = test_alloc((size_t)a.size * sizeof *entries);
+    int64_t *places = test_alloc((size_t)a.size * sizeof *places);
+    for (int64_t i = 0; i < a.size; i++)
+        entries[i] = (entry){a.at[i], i, descending};
+    qsort(entries, (size_t)a.size, sizeof *entries, compare_entries);
+    for (int64_t i = 0; i < a.size; i++)
+        places[i] = entries[i].place;
+    return places;
+}
+
 array array_matmul(array a, array b)
 {
     int rank = a.shape.count;

@@ -56,6 +56,12 @@ number add_numbers(number a, number b);
 number larger_number(number a, number b);
 number smaller_number(number a, number b);
 
+/* NaN is greatest. */
+bool sorts_before(number a, number b);
+
+/* The flat places of the elements, in sorted order. */
+const int64_t *stable_order(array a, bool descending);
+
 /* Of equal ranks, 2 or more. */
 array array_matmul(array a, array b);
 

@@ -81,9 +81,22 @@ static value parse_name(parser *p)
     return tensor_value(p, name.start, known->value);
 }
 
+/* The only strings are the modes of a scatter. */
+static value parse_mode(parser *p)
+{
+    const char *quote = p->at++;
+    word name = take_name(p);
+    for (tn_mode mode = 0; mode < TN_MODE_COUNT; mode++)
+        if (word_is(name, tn_mode_name(mode)) && accept(p, *quote == '"' ? "\"" : "'"))
+            return (value){VALUE_MODE, quote, 0, .mode = mode};
+    fail_at(p, quote, "expected 'assign', 'add', 'mul', 'min' or 'max'");
+}
+
 static value parse_atom(parser *p)
 {
     const char *start = next_token(p);
+    if (*start == '"' || *start == '\'')
+        return parse_mode(p);
     if (isdigit((unsigned char)start[*start == '.']))
         return tensor_value(p, start, take_number(p));
     if (accept(p, "(") || accept(p, "["))
@@ -172,13 +185,33 @@ value parse_expression(parser *p)
     return v;
 }
 
+/* Takes `a =` or `a, b =`, if that is next, and returns the number of names. */
+static int accept_targets(parser *p, word *names)
+{
+    const char *start = next_token(p);
+    int count = 0;
+    do
+        names[count] = take_name(p);
+    while (names[count++].length > 0 && count < MAX_RESULTS && accept(p, ","));
+    if (names[count - 1].length > 0 && accept(p, "="))
+        return count;
+    p->at = start;
+    return 0;
+}
+
 static void parse_steps(parser *p)
 {
-    for (word name; accept_assignment(p, &name); expect(p, ";")) {
-        tn_tensor step = as_tensor(p, parse_expression(p));
-        if (p->names.count == MAX_VARIABLES)
-            fail_at(p, name.start, "inputs and steps are limited to %d in all", MAX_VARIABLES);
-        p->names.variables[p->names.count++] = (variable){name, step};
+    word names[MAX_RESULTS];
+    for (int count = 0; (count = accept_targets(p, names)) > 0; expect(p, ";")) {
+        value step = parse_expression(p);
+        if (count == 1)
+            as_tensor(p, step);
+        else if (step.kind != VALUE_LIST || step.count != count)
+            fail_at(p, step.at, "expected %d results, one for each name", count);
+        if (p->names.count + count > MAX_VARIABLES)
+            fail_at(p, step.at, "inputs and steps are limited to %d in all", MAX_VARIABLES);
+        for (int i = 0; i < count; i++)
+            p->names.variables[p->names.count++] = (variable){names[i], step.tensors[i]};
     }
 }
 

@@ -11,6 +11,7 @@ typedef enum value_kind {
     VALUE_TENSOR,
     VALUE_LIST,
     VALUE_DTYPE,
+    VALUE_MODE,
     VALUE_RANGES
 } value_kind;
 
@@ -23,12 +24,14 @@ typedef struct value {
         tn_tensor tensors[MAX_RESULTS];
         tn_range ranges[TN_MAX_RANK];
         tn_dtype dtype;
+        tn_mode mode;
     };
 } value;
 
 typedef struct parser {
     const char *source, *at;
     int depth;
+    tn_generator generator;
     workspace names; /* the inputs, then the named steps */
     bool used[MAX_VARIABLES];
     jmp_buf failed;
@@ -54,6 +57,7 @@ tn_tensor take_number(parser *p);
 value tensor_value(parser *p, const char *where, tn_tensor t);
 tn_tensor as_tensor(parser *p, value v);
 int64_t as_integer(parser *p, value v);
+double as_real(parser *p, value v);
 void append_to_list(parser *p, value *list, value item);
 
 /* expression.c */

@@ -122,6 +122,14 @@ int64_t as_integer(parser *p, value v)
     return integer;
 }
 
+double as_real(parser *p, value v)
+{
+    double real = 0;
+    if (v.kind != VALUE_TENSOR || tn_scalar_value(v.tensors[0], &real) != TN_OK)
+        fail_at(p, v.at, "expected a number");
+    return real;
+}
+
 void append_to_list(parser *p, value *list, value item)
 {
     if (list->count == MAX_RESULTS)

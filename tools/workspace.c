@@ -106,32 +106,16 @@ static bool parse_random_input(const char *at, random_input *r)
            (!*at || (parse_bound(&at, &r->low) && parse_bound(&at, &r->high) && !*at));
 }
 
-/* Uniform values, the same on each run. They are drawn as f32 or i32, and cast on the device. */
+/* The same on each run and each device. */
 static tn_tensor draw(tn_device *device, const random_input *r, int seed)
 {
-    tn_tensor probe = tn_full(device, r->dtype, r->shape, tn_int(0));
-    if (tn_eval(&probe, 1) != TN_OK) /* refuses a size that the device cannot hold */
-        return tn_error(TN_ERROR_ARGUMENT, tn_last_error());
-    size_t count = (size_t)tn_size(probe);
-    tn_release(probe);
-    tn_dtype drawn = r->dtype >= TN_F16 ? TN_F32 : TN_I32;
-    union {
-        float f32;
-        int32_t i32;
-    } *values = calloc(count + 1, sizeof *values);
-    if (!values)
-        return tn_error(TN_ERROR_MEMORY, "out of host memory");
-    unsigned short state[3] = {0x330e, (unsigned short)seed, 0x5eed};
-    for (size_t i = 0; i < count; i++) {
-        double value = r->low + (r->high - r->low) * erand48(state);
-        if (drawn == TN_F32)
-            values[i].f32 = (float)value;
-        else
-            values[i].i32 = (int32_t)fmin(fmax(floor(value), INT32_MIN), INT32_MAX);
+    tn_generator generator = {.seed = (uint64_t)seed + 1};
+    tn_tensor bounds[] = {tn_float(r->low), tn_float(r->high)};
+    if (r->dtype < TN_F16) {
+        bounds[0] = tn_int((int64_t)fmin(fmax(ceil(r->low), -0x1p63), 0x1p62));
+        bounds[1] = tn_int((int64_t)fmin(fmax(ceil(r->high), -0x1p63), 0x1p62));
     }
-    tn_tensor t = tn_from_data(device, drawn, r->shape, values, count * sizeof *values);
-    free(values);
-    return tn_cast(t, r->dtype);
+    return tn_random_uniform(&generator, device, r->dtype, r->shape, bounds[0], bounds[1]);
 }
 
 static tn_tensor input_from(const workspace *w, const char *source)

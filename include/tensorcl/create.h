@@ -16,8 +16,38 @@ TN_API tn_tensor tn_bool(bool value);
 TN_API tn_tensor tn_from_data(tn_device *device, tn_dtype dtype, tn_dims shape, const void *data,
                               size_t bytes);
 
+/* The same for data of another dtype, which is converted as by tn_cast. It may be f64 even where
+ * the device has none. */
+TN_API tn_tensor tn_from_data_as(tn_device *device, tn_dtype dtype, tn_dims shape,
+                                 tn_dtype data_dtype, const void *data, size_t bytes);
+
+/* The same value on another device. The transfer is made when something needs it. */
+TN_API tn_tensor tn_to_device(tn_tensor x, tn_device *device);
+
 /* The weak scalar `value` in every element. It takes no memory until it is evaluated. */
 TN_API tn_tensor tn_full(tn_device *device, tn_dtype dtype, tn_dims shape, tn_tensor value);
+TN_API tn_tensor tn_zeros(tn_device *device, tn_dtype dtype, tn_dims shape);
+TN_API tn_tensor tn_ones(tn_device *device, tn_dtype dtype, tn_dims shape);
+
+/* Zeros, since they cost no more than values that could differ from run to run. */
+TN_API tn_tensor tn_empty(tn_device *device, tn_dtype dtype, tn_dims shape);
+
+/* With the device, dtype and shape of x. */
+TN_API tn_tensor tn_full_like(tn_tensor x, tn_tensor value);
+TN_API tn_tensor tn_zeros_like(tn_tensor x);
+TN_API tn_tensor tn_ones_like(tn_tensor x);
+
+/* Ones on the diagonal that is `k` places right of the main one. */
+TN_API tn_tensor tn_eye(tn_device *device, tn_dtype dtype, int64_t rows, int64_t columns,
+                        int64_t k);
+
+/* Each element's place in row-major order, or its coordinate on one axis, cast to `dtype`. */
+TN_API tn_tensor tn_iota(tn_device *device, tn_dtype dtype, tn_dims shape);
+TN_API tn_tensor tn_iota_along(tn_device *device, tn_dtype dtype, tn_dims shape, int64_t axis);
+
+/* `count` evenly spaced floats from `start`, which end at `stop` or one step short of it. */
+TN_API tn_tensor tn_linspace(tn_device *device, tn_dtype dtype, double start, double stop,
+                             int64_t count, bool endpoint);
 
 /* start + i * step, for as long as that is short of `stop`. All three are weak scalars, and
  * integers if `dtype` is. */

@@ -7,6 +7,9 @@
 /* Float to integer truncates and saturates, with 0 for NaN. Integers wrap. To bool is "not 0". */
 TN_API tn_tensor tn_cast(tn_tensor x, tn_dtype dtype);
 
+/* The same bits as another dtype of their size. bool has none to give or take. */
+TN_API tn_tensor tn_bitcast(tn_tensor x, tn_dtype dtype);
+
 /* The same value, which gets a buffer of its own when it is evaluated. */
 TN_API tn_tensor tn_copy(tn_tensor x);
 
@@ -45,6 +48,12 @@ TN_API tn_tensor tn_greater_equal(tn_tensor x, tn_tensor y);
 TN_API tn_tensor tn_less(tn_tensor x, tn_tensor y);
 TN_API tn_tensor tn_less_equal(tn_tensor x, tn_tensor y);
 
+/* These take any dtype, and give bool. */
+TN_API tn_tensor tn_isnan(tn_tensor x);
+TN_API tn_tensor tn_isinf(tn_tensor x);
+TN_API tn_tensor tn_isfinite(tn_tensor x);
+TN_API tn_tensor tn_signbit(tn_tensor x);
+
 /* Logic takes any dtype, as "not 0", and gives bool. */
 TN_API tn_tensor tn_logical_and(tn_tensor x, tn_tensor y);
 TN_API tn_tensor tn_logical_or(tn_tensor x, tn_tensor y);
@@ -68,6 +77,7 @@ TN_API tn_tensor tn_sign(tn_tensor x); /* NaN for NaN */
 TN_API tn_tensor tn_square(tn_tensor x);
 TN_API tn_tensor tn_floor(tn_tensor x);
 TN_API tn_tensor tn_ceil(tn_tensor x);
+TN_API tn_tensor tn_trunc(tn_tensor x);
 TN_API tn_tensor tn_round(tn_tensor x);      /* ties go to even */
 TN_API tn_tensor tn_round_away(tn_tensor x); /* ties go away from 0 */
 
@@ -87,7 +97,18 @@ TN_API tn_tensor tn_tan(tn_tensor x);
 TN_API tn_tensor tn_asin(tn_tensor x);
 TN_API tn_tensor tn_acos(tn_tensor x);
 TN_API tn_tensor tn_atan(tn_tensor x);
+TN_API tn_tensor tn_sinh(tn_tensor x);
+TN_API tn_tensor tn_cosh(tn_tensor x);
 TN_API tn_tensor tn_tanh(tn_tensor x);
+TN_API tn_tensor tn_asinh(tn_tensor x);
+TN_API tn_tensor tn_acosh(tn_tensor x);
+TN_API tn_tensor tn_atanh(tn_tensor x);
+TN_API tn_tensor tn_erf(tn_tensor x);
 TN_API tn_tensor tn_sigmoid(tn_tensor x);
+TN_API tn_tensor tn_atan2(tn_tensor x, tn_tensor y); /* the angle whose tangent is x / y */
+TN_API tn_tensor tn_hypot(tn_tensor x, tn_tensor y);
+TN_API tn_tensor tn_logaddexp(tn_tensor x, tn_tensor y);
+TN_API tn_tensor tn_copysign(tn_tensor x, tn_tensor y);
+TN_API tn_tensor tn_nextafter(tn_tensor x, tn_tensor y);
 
 #endif

@@ -9,9 +9,6 @@
  */
 TN_API tn_status tn_eval(const tn_tensor *roots, int count);
 
-/* Evaluates `t`, waits, and writes it in row-major order. `bytes` must be its exact size. */
-TN_API tn_status tn_into_data(tn_tensor t, void *data, size_t bytes);
-
 /* Turns fusion on or off for this thread's evaluations, and returns the setting before. Off, each
  * operation is a kernel of its own. Threads start with it on, unless TENSORCL_FUSION is 0. */
 TN_API bool tn_set_fusion(bool on);
@@ -19,6 +16,9 @@ TN_API bool tn_set_fusion(bool on);
 /* Describes the kernels that tn_eval would run: what is in each and why each fusion stopped.
  * Nothing is run or compiled. Free the text with tn_free. NULL on failure. */
 TN_API char *tn_explain(const tn_tensor *roots, int count, bool with_source);
+
+/* The pending graph in Graphviz's language. Free the text with tn_free. NULL on failure. */
+TN_API char *tn_graphviz(const tn_tensor *roots, int count);
 
 /* Waits for the devices and frees everything. Handles and devices become invalid, and the library
  * can be used again. It is optional, and no other thread may be inside the library meanwhile. */

@@ -39,6 +39,10 @@ TN_API int64_t tn_size(tn_tensor t);
 /* The dtype, or TN_DTYPE_COUNT for an error tensor. A weak scalar reports what it is read as. */
 TN_API tn_dtype tn_dtype_of(tn_tensor t);
 
+/* The value of a weak scalar, which tn_into_data would round to f32. An error for any other tensor.
+ */
+TN_API tn_status tn_scalar_value(tn_tensor t, double *value);
+
 /* The device, or NULL for a weak scalar or an error tensor. */
 TN_API tn_device *tn_device_of(tn_tensor t);
 

@@ -8,6 +8,7 @@
 #define TENSORCL_TENSORCL_H
 
 #include <tensorcl/apply.h>
+#include <tensorcl/assemble.h>
 #include <tensorcl/create.h>
 #include <tensorcl/device.h>
 #include <tensorcl/elementwise.h>
@@ -15,6 +16,10 @@
 #include <tensorcl/index.h>
 #include <tensorcl/io.h>
 #include <tensorcl/linalg.h>
+#include <tensorcl/network.h>
+#include <tensorcl/order.h>
+#include <tensorcl/random.h>
+#include <tensorcl/read.h>
 #include <tensorcl/reduce.h>
 #include <tensorcl/tensor.h>
 #include <tensorcl/types.h>

@@ -19,6 +19,15 @@ typedef struct tn_tensor {
     uint64_t id;
 } tn_tensor;
 
+/* Two results, which the caller owns both. After a failure, both are the error. */
+typedef struct tn_pair {
+    tn_tensor values, indices;
+} tn_pair;
+
+/* An operation with a list of results takes an array `out` of `capacity` handles. It returns how
+ * many results there are, writes as many as fit, and sets the other slots to TN_NONE. After a
+ * failure it returns -1, and every slot is the error. Either way the caller owns all the slots. */
+
 /* An OpenCL device. The library owns it, and it lasts until tn_shutdown. */
 typedef struct tn_device tn_device;
 
@@ -26,7 +35,8 @@ typedef enum tn_status {
     TN_OK,
     TN_ERROR_ARGUMENT, /* a bad value, pointer or buffer size */
     TN_ERROR_HANDLE,   /* a released or invented handle */
-    TN_ERROR_SHAPE,    /* shapes or axes that do not fit */
+    TN_ERROR_SHAPE,    /* shapes that do not fit */
+    TN_ERROR_AXIS,     /* an axis that the tensor does not have */
     TN_ERROR_DTYPE,    /* a dtype that the operation or the device does not take */
     TN_ERROR_INDEX,    /* an index out of range */
     TN_ERROR_MEMORY,   /* out of host or device memory */

@@ -1,4 +1,4 @@
-/* Buffers: a pool by size, and transfers. */
+/* Buffers, and their pool by size. */
 #include "runtime/device/internal.h"
 
 #include <inttypes.h>
@@ -137,27 +137,4 @@ tn_status tn_device_set_memory_cap(tn_device *device, uint64_t bytes)
     tni_pool_trim(device, 0);
     pthread_mutex_unlock(&device->lock);
     return TN_OK;
-}
-
-tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes)
-{
-    COUNT(b->device, uploaded_bytes, bytes);
-    cl_int code =
-        clEnqueueWriteBuffer(b->device->queue, b->memory, CL_TRUE, 0, bytes, data, 0, NULL, NULL);
-    return tni_cl_status(b->device, code, "an upload");
-}
-
-tn_status tni_buffer_read(buffer *b, void *data, size_t bytes)
-{
-    COUNT(b->device, downloaded_bytes, bytes);
-    cl_int code =
-        clEnqueueReadBuffer(b->device->queue, b->memory, CL_TRUE, 0, bytes, data, 0, NULL, NULL);
-    return tni_cl_status(b->device, code, "reading back");
-}
-
-tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes)
-{
-    cl_int code = clEnqueueCopyBuffer(to->device->queue, from->memory, to->memory, 0, 0, bytes, 0,
-                                      NULL, NULL);
-    return tni_cl_status(to->device, code, "a copy");
 }

@@ -11,6 +11,7 @@ enum { MAX_ARGUMENTS = 128 };
 
 typedef struct buffer buffer;
 typedef struct program program;
+typedef struct event event;
 
 /* Fails for a pointer that is not a device, and in a child that was forked after first use. */
 tn_status tni_device_check(const tn_device *device);
@@ -34,10 +35,18 @@ void tni_devices_shut_down(void);
 buffer *tni_buffer_acquire(tn_device *device, int64_t bytes);
 void tni_buffer_release(buffer *b);
 
-/* These two wait. */
-tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes);
-tn_status tni_buffer_read(buffer *b, void *data, size_t bytes);
 tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes);
+
+/* These two wait. A transfer is a copy between devices. */
+tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes);
+tn_status tni_buffer_transfer(buffer *to, buffer *from, size_t bytes);
+
+/* Enqueues a read. Its event replaces `*end`, which is NULL or an earlier one of that device. */
+tn_status tni_buffer_begin_read(buffer *b, void *data, size_t bytes, event **end);
+bool tni_event_done(event *e);
+
+/* Waits, and frees the event. */
+tn_status tni_event_finish(tn_device *device, event *e);
 
 /* From memory, the disk cache or the compiler. It lasts as long as the device. */
 program *tni_program_get(tn_device *device, const kernel_code *code);

@@ -79,10 +79,16 @@ void *tni_disk_cache_load(uint128 key, size_t *bytes)
     return body;
 }
 
+bool tni_disk_cache_is_writable(void)
+{
+    char path[PATH_MAX];
+    return entry_name(0, true, path);
+}
+
 void tni_disk_cache_store(uint128 key, const void *body, size_t bytes)
 {
     char path[PATH_MAX];
     entry_header header = {key, bytes, XXH3_64bits(body, bytes)};
-    if (entry_name(key, true, path))
+    if (entry_name(key, false, path))
         tni_file_replace(path, &header, sizeof header, body, bytes);
 }

@@ -78,6 +78,7 @@ void tni_gemm_forget_devices(void);
 
 /* An entry's body from malloc, or NULL if it is missing or damaged. */
 void *tni_disk_cache_load(uint128 key, size_t *bytes);
+bool tni_disk_cache_is_writable(void);
 void tni_disk_cache_store(uint128 key, const void *body, size_t bytes);
 
 #endif

@@ -146,8 +146,11 @@ tn_status tni_launch(program *p, const launch *l, const launch_argument *argumen
     return tni_cl_status(device, code, "launching a kernel");
 }
 
+/* Asking for the binary can cost as much as compiling it did. */
 static void save_binary(const program *p)
 {
+    if (!tni_disk_cache_is_writable())
+        return;
     size_t bytes = 0;
     clGetProgramInfo(p->built, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL);
     void *binary = bytes > 0 ? malloc(bytes) : NULL;

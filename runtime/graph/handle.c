@@ -208,15 +208,36 @@ void tn_scope_begin(void)
     scopes.depth++;
 }
 
+static void release_innermost_scope(void)
+{
+    scopes.depth -= scopes.depth > 0;
+    while (scopes.count > 0 && scopes.handles[scopes.count - 1].depth > scopes.depth)
+        release_slot(slot_of(scopes.handles[--scopes.count].handle));
+}
+
 tn_tensor tn_scope_end(tn_tensor result)
 {
     tni_graph_lock();
     node *kept = tni_node_retain(tni_handle_node(result));
-    scopes.depth -= scopes.depth > 0;
-    while (scopes.count > 0 && scopes.handles[scopes.count - 1].depth > scopes.depth)
-        release_slot(slot_of(scopes.handles[--scopes.count].handle));
+    release_innermost_scope();
     tn_tensor t = result.id == 0 ? TN_NONE : tni_handle_new(kept);
     tni_node_release(kept);
     tni_graph_unlock();
     return t;
+}
+
+void tni_scope_end_keeping(const tn_tensor *results, int count)
+{
+    for (int i = 0; i < count; i++)
+        scopes.count -= slot_of(results[i]) != NULL;
+    release_innermost_scope();
+    for (int i = 0; i < count; i++) {
+        slot *s = slot_of(results[i]);
+        if (s && scopes.depth > 0) {
+            scopes.handles[scopes.count++] = (collected){results[i], scopes.depth};
+        } else if (s) {
+            s->scoped = false;
+            s->node->unscoped++;
+        }
+    }
 }

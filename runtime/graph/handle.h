@@ -14,6 +14,10 @@ tn_tensor tni_handle_new(node *n);
 /* TN_OK, or an error node's status, with its message as this thread's latest failure. */
 tn_status tni_node_status(const node *n);
 
+/* Ends this thread's innermost scope, and moves its newest handles, `results`, to the one around.
+ */
+void tni_scope_end_keeping(const tn_tensor *results, int count);
+
 void tni_handles_release_all(void);
 
 #endif

@@ -51,7 +51,7 @@ static node *allocate(node_kind kind)
 static void connect(node *n, int which, node *input)
 {
     n->inputs[which] = tni_node_retain(input);
-    n->depth = (int)max64(n->depth, input->depth + 1);
+    note_input(n, input);
     if (input->inputs[0] && input->stored_clock < n->stored_clock)
         n->stored_clock = input->stored_clock;
     /* A view that an evaluation looked through stands for the value beneath it. */
@@ -98,7 +98,7 @@ node *tni_node_new(tn_device *device, const op *o, node *const *inputs)
     op empty = {.kind = OP_CONSTANT, .dtype = o->dtype, .rank = o->rank};
     memcpy(empty.shape, o->shape, sizeof empty.shape);
     node *n = link_new(device, op_size(o) == 0 ? &empty : o, inputs);
-    for (int i = 0; n && i < o->arity; i++) {
+    for (int i = 0; n && i < o->arity && o->kind != OP_TRANSFER; i++) {
         if (!tni_node_add_fault(n, inputs[i]->fault)) {
             tni_node_release(n);
             return NULL;
@@ -169,6 +169,7 @@ void tni_node_attach(node *n, buffer *b)
     }
     n->buffer = b;
     n->depth = 0;
+    n->awaits_transfer = false;
     stored_clock += (uint64_t)op_bytes(&n->op);
     for (int i = 0; i < MAX_INPUTS; i++) {
         tni_node_release(n->inputs[i]);

@@ -36,6 +36,7 @@ typedef struct node {
     int handles, unscoped; /* of those, handles; and of those, the ones that no scope owns */
     bool computed;         /* an evaluation has computed it without storing it */
     bool is_state;         /* it has gained a consumer since */
+    bool awaits_transfer;  /* one may be pending beneath it */
     int depth;             /* of the pending graph beneath it, at most */
     uint64_t stored_clock; /* tni_stored_clock() when that graph was last looked at */
     uint64_t visit;        /* `scratch` belongs to the walk with this number */
@@ -47,7 +48,8 @@ typedef struct node {
 void tni_graph_lock(void);
 void tni_graph_unlock(void);
 
-/* The constructor of every tensor. The caller gets one reference. NULL when out of memory. */
+/* The constructor of every tensor, which takes on the faults of its inputs on the same device. The
+ * caller gets one reference. NULL when out of memory. */
 node *tni_node_new(tn_device *device, const op *o, node *const *inputs);
 node *tni_node_new_scalar(weak_scalar value, tn_dtype dtype);
 node *tni_node_new_error(tn_status status, const char *message);
@@ -66,6 +68,12 @@ uint64_t tni_stored_clock(void);
 
 /* A number for a new walk over the graph. */
 uint64_t tni_next_visit(void);
+
+static inline void note_input(node *n, const node *input)
+{
+    n->depth = (int)max64(n->depth, input->depth + 1);
+    n->awaits_transfer |= input->awaits_transfer || n->op.kind == OP_TRANSFER;
+}
 
 static inline bool is_pending_view(const node *n)
 {

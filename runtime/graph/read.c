@@ -1,20 +1,25 @@
-/* Reading a value back to the host. */
+/* Reading values back to the host. No buffer is held meanwhile: a device's queue is in order, so
+ * whatever uses one next comes after the read. */
 #include "base/error.h"
+#include "runtime/graph/eval.h"
+#include "runtime/graph/fault.h"
 #include "runtime/graph/handle.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
-#include <tensorcl/eval.h>
+#include <tensorcl/read.h>
 
-static tn_status check_fault(const node *fault)
-{
-    int64_t word = 0; /* one more than the size of the axis */
-    tn_status status = fault ? tni_buffer_read(fault->buffer, &word, sizeof word) : TN_OK;
-    if (status != TN_OK || word == 0)
-        return status;
-    return tni_fail(TN_ERROR_INDEX, "take: an index is out of range for an axis of size %" PRId64,
-                    word - 1);
-}
+typedef struct pending_read {
+    tn_device *device;
+    event *end; /* set on the last read from each device */
+    int64_t fault_word;
+} pending_read;
+
+struct tn_reading {
+    int count;
+    pending_read at[];
+};
 
 static void read_scalar(const node *n, void *data, size_t bytes)
 {
@@ -23,41 +28,138 @@ static void read_scalar(const node *n, void *data, size_t bytes)
     memcpy(data, n->scalar.class == CLASS_FLOAT ? (void *)&real : (void *)&integer, bytes);
 }
 
-static tn_status check_destination(const node *n, const void *data, size_t bytes)
+static tn_status check_destination(const node *n, const tn_read *read, bool prefix)
 {
     if (tni_node_status(n) != TN_OK)
         return n->error.status;
-    if (bytes != (uint64_t)op_bytes(&n->op))
-        return tni_fail(TN_ERROR_ARGUMENT,
-                        "into_data: %s%s has %" PRId64 " bytes, but the array has %zu",
+    size_t whole = (size_t)op_bytes(&n->op);
+    if (prefix ? read->bytes > whole || read->bytes % tn_dtype_size(n->op.dtype) != 0
+               : read->bytes != whole)
+        return tni_fail(TN_ERROR_ARGUMENT, "into_data: %s%s has %zu bytes, but the array has %zu",
                         tn_dtype_name(n->op.dtype), tni_dims_text(n->op.shape, n->op.rank).chars,
-                        op_bytes(&n->op), bytes);
-    return data || bytes == 0 ? TN_OK : tni_fail(TN_ERROR_ARGUMENT, "into_data: the array is NULL");
+                        whole, read->bytes);
+    return read->data || read->bytes == 0
+               ? TN_OK
+               : tni_fail(TN_ERROR_ARGUMENT, "into_data: the array is NULL");
 }
 
-static tn_status read_node(tn_tensor t, node *n, void *data, size_t bytes)
+static tn_status enqueue(tn_reading *r, node *n, const tn_read *read)
 {
-    tn_status status = check_destination(n, data, bytes);
-    if (status == TN_OK)
-        status = tn_eval(&t, 1);
-    if (status == TN_OK)
-        status = check_fault(n->fault);
-    if (status != TN_OK || bytes == 0)
+    pending_read *p = &r->at[r->count++];
+    p->device = n->device;
+    int earlier = r->count - 2;
+    while (earlier >= 0 && r->at[earlier].device != p->device)
+        earlier--;
+    if (earlier >= 0) {
+        p->end = r->at[earlier].end;
+        r->at[earlier].end = NULL;
+    }
+    tn_status status = TN_OK;
+    if (n->fault)
+        status =
+            tni_buffer_begin_read(n->fault->buffer, &p->fault_word, sizeof p->fault_word, &p->end);
+    if (status != TN_OK || read->bytes == 0)
         return status;
     if (n->kind == NODE_TENSOR)
-        return tni_buffer_read(storage_of(n)->buffer, data, bytes);
-    read_scalar(n, data, bytes);
+        return tni_buffer_begin_read(storage_of(n)->buffer, read->data, read->bytes, &p->end);
+    read_scalar(n, read->data, read->bytes);
     return TN_OK;
+}
+
+/* `nodes` has room for one for each read. They are held, since another thread may release a handle.
+ */
+static tn_status start(tn_reading *r, node **nodes, const tn_read *reads, int count, bool prefix)
+{
+    tn_status status = TN_OK;
+    tni_graph_lock();
+    for (int i = 0; i < count; i++) {
+        nodes[i] = tni_node_retain(tni_handle_node(reads[i].tensor));
+        status = status == TN_OK ? check_destination(nodes[i], &reads[i], prefix) : status;
+    }
+    tni_graph_unlock();
+    if (status == TN_OK)
+        status = tni_eval_nodes(nodes, count);
+    for (int i = 0; i < count && status == TN_OK; i++)
+        status = enqueue(r, nodes[i], &reads[i]);
+    tni_graph_lock();
+    for (int i = 0; i < count; i++)
+        tni_node_release(nodes[i]);
+    tni_graph_unlock();
+    return status;
+}
+
+/* It waits even after a failure, so that nothing writes to the caller's arrays later. */
+static tn_status finish(tn_reading *r, tn_status status)
+{
+    for (int i = 0; i < r->count; i++) {
+        tn_status waited = r->at[i].end ? tni_event_finish(r->at[i].device, r->at[i].end) : TN_OK;
+        status = status == TN_OK ? waited : status;
+    }
+    for (int i = 0; i < r->count && status == TN_OK; i++)
+        status = tni_fault_status(r->at[i].fault_word);
+    free(r);
+    return status;
+}
+
+static tn_status begin_reading(const tn_read *reads, int count, bool prefix, tn_reading **reading)
+{
+    *reading = NULL;
+    if (count < 0 || (count > 0 && !reads))
+        return tni_fail(TN_ERROR_ARGUMENT,
+                        "into_data: the reads are NULL, or their count of %d is negative", count);
+    tn_reading *r = calloc(1, sizeof *r + (size_t)count * (sizeof *r->at + sizeof(node *)));
+    if (!r)
+        return tni_fail_out_of_memory();
+    tn_status status = start(r, (node **)(r->at + count), reads, count, prefix);
+    if (status != TN_OK)
+        return finish(r, status);
+    *reading = r;
+    return TN_OK;
+}
+
+static tn_status read_now(const tn_read *reads, int count, bool prefix)
+{
+    tn_reading *r = NULL;
+    tn_status status = begin_reading(reads, count, prefix, &r);
+    return r ? finish(r, TN_OK) : status;
 }
 
 tn_status tn_into_data(tn_tensor t, void *data, size_t bytes)
 {
-    tni_graph_lock();
-    node *n = tni_node_retain(tni_handle_node(t)); /* another thread may release the handle */
-    tni_graph_unlock();
-    tn_status status = read_node(t, n, data, bytes);
-    tni_graph_lock();
-    tni_node_release(n);
-    tni_graph_unlock();
+    return read_now(&(tn_read){t, data, bytes}, 1, false);
+}
+
+tn_status tn_into_data_prefix(tn_tensor t, void *data, size_t bytes)
+{
+    return read_now(&(tn_read){t, data, bytes}, 1, true);
+}
+
+tn_status tn_into_data_many(const tn_read *reads, int count)
+{
+    return read_now(reads, count, false);
+}
+
+tn_status tn_into_data_async(const tn_read *reads, int count, tn_reading **reading)
+{
+    if (!reading)
+        return tni_fail(TN_ERROR_ARGUMENT, "into_data_async: the place for the reading is NULL");
+    tn_status status = begin_reading(reads, count, false, reading);
+    for (int i = 0; *reading && i < count; i++)
+        if ((*reading)->at[i].end)
+            tni_device_flush((*reading)->at[i].device);
     return status;
+}
+
+bool tn_reading_done(const tn_reading *reading)
+{
+    for (int i = 0; reading && i < reading->count; i++)
+        if (reading->at[i].end && !tni_event_done(reading->at[i].end))
+            return false;
+    return true;
+}
+
+tn_status tn_reading_wait(tn_reading *reading)
+{
+    return reading ? finish(reading, TN_OK)
+                   : tni_fail(TN_ERROR_ARGUMENT, "reading_wait: the reading is NULL");
 }

@@ -6,9 +6,17 @@ enum { DEPTH_LIMIT = 512, DEPTH_HARD_LIMIT = 4 * DEPTH_LIMIT };
 
 #define PINNED_LIMIT (256 * MIB)
 
-static node *unvisited_input(const node *n, uint64_t visit)
+typedef enum reach { ONE_DEVICE, ALL_DEVICES } reach;
+
+/* To one device's trace, a transfer is an input. */
+static int input_count(const node *n, reach how_far)
 {
-    for (int i = 0; i < MAX_INPUTS && n->inputs[i]; i++)
+    return n->buffer || (n->op.kind == OP_TRANSFER && how_far == ONE_DEVICE) ? 0 : n->op.arity;
+}
+
+static node *unvisited_input(const node *n, uint64_t visit, reach how_far)
+{
+    for (int i = 0; i < input_count(n, how_far) && n->inputs[i]; i++)
         if (n->inputs[i]->visit != visit)
             return n->inputs[i];
     return NULL;
@@ -18,18 +26,19 @@ static void refresh(node *n)
 {
     n->stored_clock = tni_stored_clock();
     n->depth = 0;
+    n->awaits_transfer = false;
     for (int i = 0; i < MAX_INPUTS && n->inputs[i]; i++)
-        n->depth = (int)max64(n->depth, n->inputs[i]->depth + 1);
+        note_input(n, n->inputs[i]);
 }
 
 /* Lists the nodes with inputs first, and leaves each one's place in its `scratch`. */
-static node_list walk(arena *memory, node_list roots)
+static node_list walk(arena *memory, node_list roots, reach how_far)
 {
     uint64_t visit = tni_next_visit();
     node_list order = {0};
     node *top = NULL; /* of a stack that is linked through the nodes */
     for (int i = 0; i < roots.count || top;) {
-        node *next = top ? unvisited_input(top, visit) : roots.at[i++];
+        node *next = top ? unvisited_input(top, visit, how_far) : roots.at[i++];
         if (next && next->visit != visit) {
             next->visit = visit;
             next->link = top;
@@ -43,6 +52,17 @@ static node_list walk(arena *memory, node_list roots)
     return order;
 }
 
+void tni_find_transfers(arena *memory, node_list roots, node_list *transfers)
+{
+    bool any = false;
+    for (int i = 0; i < roots.count; i++)
+        any |= roots.at[i]->awaits_transfer;
+    node_list order = any ? walk(memory, roots, ALL_DEVICES) : (node_list){0};
+    for (int i = 0; i < order.count; i++)
+        if (order.at[i]->op.kind == OP_TRANSFER && !order.at[i]->buffer)
+            PUSH(memory, *transfers, tni_node_retain(order.at[i]));
+}
+
 /* For each node, the stored bytes beneath it, counting shared ones once for each way down. */
 static int64_t *pinned_bytes(arena *memory, node_list order)
 {
@@ -50,7 +70,7 @@ static int64_t *pinned_bytes(arena *memory, node_list order)
     for (int i = 0; i < order.count; i++) {
         const node *n = order.at[i];
         pinned[i] = n->buffer ? op_bytes(&n->op) : 0;
-        for (int k = 0; k < MAX_INPUTS && n->inputs[k]; k++)
+        for (int k = 0; k < input_count(n, ONE_DEVICE) && n->inputs[k]; k++)
             pinned[i] = saturating_add(pinned[i], pinned[n->inputs[k]->scratch]);
     }
     return pinned;
@@ -64,7 +84,7 @@ static bool worth_storing(const node *n, int64_t affordable)
 
 static void describe(const node *n, trace_node *out)
 {
-    if (n->buffer) {
+    if (n->buffer || n->op.kind == OP_TRANSFER) {
         out->op = (op){.kind = OP_INPUT, .dtype = n->op.dtype, .rank = n->op.rank};
         memcpy(out->op.shape, n->op.shape, sizeof n->op.shape);
         return;
@@ -76,7 +96,7 @@ static void describe(const node *n, trace_node *out)
 
 snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
 {
-    snapshot s = {.device = roots.at[0]->device, .nodes = walk(memory, roots)};
+    snapshot s = {.device = roots.at[0]->device, .nodes = walk(memory, roots, ONE_DEVICE)};
     const int64_t *pinned = pinned_bytes(memory, s.nodes);
     trace header = {tni_device_info(s.device)->index, fusion, s.nodes.count};
     s.trace = tni_arena_alloc(memory, trace_bytes(&header));
@@ -84,14 +104,15 @@ snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
 
     int64_t largest_root = 0;
     for (int i = 0; i < roots.count; i++) {
-        s.trace->nodes[roots.at[i]->scratch].store = STORE_ROOT;
+        if (roots.at[i]->op.kind != OP_TRANSFER)
+            s.trace->nodes[roots.at[i]->scratch].store = STORE_ROOT;
         largest_root = max64(largest_root, op_bytes(&roots.at[i]->op));
     }
     for (int i = 0; i < s.nodes.count; i++) {
         node *n = tni_node_retain(s.nodes.at[i]);
         trace_node *traced = &s.trace->nodes[i];
         describe(n, traced);
-        bool lasts = n->is_state || (early && n->unscoped > 0);
+        bool lasts = traced->op.kind != OP_INPUT && (n->is_state || (early && n->unscoped > 0));
         if (lasts && !traced->store && worth_storing(n, max64(pinned[i], largest_root)))
             traced->store = STORE_STATE;
     }
@@ -102,7 +123,7 @@ static bool examine(arena *memory, node *n)
 {
     if (setjmp(*memory->out_of_memory))
         return false;
-    node_list order = walk(memory, (node_list){&n, 1});
+    node_list order = walk(memory, (node_list){&n, 1}, ALL_DEVICES);
     int64_t pinned = 0;
     int64_t orphaned = 0; /* what evaluating would free */
     for (int i = 0; i < order.count; i++) {

@@ -24,6 +24,10 @@ typedef struct snapshot {
     node_list nodes; /* in the trace's order, each with a reference until it is set to NULL */
 } snapshot;
 
+/* Adds the pending transfers beneath `roots` to a list, each with a reference. Needs the graph
+ * lock. */
+void tni_find_transfers(arena *memory, node_list roots, node_list *transfers);
+
 /* Takes the pending graph of `roots`, which are lazy and on one device. For an early evaluation,
  * the values that the program has kept are stored too. Needs the graph lock. */
 snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early);

@@ -1,94 +1,88 @@
-/* The table of operations by name. */
+/* Finding and calling operations by name. */
 #include "runtime/ops/call.h"
+#include "runtime/ops/operations.h"
 
 #include <string.h>
 #include <tensorcl/tensorcl.h>
 
-#define REQUIRED(name, kind) \
-    { \
-        name, TN_ARGUMENT_##kind, false, 0 \
-    }
-#define OPTIONAL(name, kind, value) \
-    { \
-        name, TN_ARGUMENT_##kind, true, value \
-    }
-#define X_TENSOR REQUIRED("x", TENSOR)
-
-/* Each signature has its parameters, and how they are passed from the array `a`. */
+/* EACH(F, parameters...) is F(0, the first), F(1, the second) and so on. */
 // clang-format off
-#define PARAMETERS_1 X_TENSOR
-#define PASS_1 a[0].tensor
-#define PARAMETERS_2 X_TENSOR, REQUIRED("y", TENSOR)
-#define PASS_2 a[0].tensor, a[1].tensor
-#define PARAMETERS_3 REQUIRED("condition", TENSOR), PARAMETERS_2
-#define PASS_3 a[0].tensor, a[1].tensor, a[2].tensor
-#define PARAMETERS_BOUNDS X_TENSOR, OPTIONAL("min", TENSOR, 0), OPTIONAL("max", TENSOR, 0)
-#define PASS_BOUNDS PASS_3
-#define PARAMETERS_LIST REQUIRED("terms", TENSORS)
-#define PASS_LIST a[0].tensors, a[0].count
-#define PARAMETERS_DTYPE X_TENSOR, REQUIRED("dtype", DTYPE)
-#define PASS_DTYPE a[0].tensor, a[1].dtype
-#define PARAMETERS_SHAPE X_TENSOR, REQUIRED("shape", DIMS)
-#define PASS_SHAPE a[0].tensor, a[1].dims
-#define PARAMETERS_AXES X_TENSOR, OPTIONAL("axis", DIMS, 0)
-#define PASS_AXES PASS_SHAPE
-#define PARAMETERS_REDUCE PARAMETERS_AXES, OPTIONAL("keepdims", INTEGER, 0)
-#define PASS_REDUCE PASS_AXES, a[2].integer != 0
-#define PARAMETERS_AXIS X_TENSOR, OPTIONAL("axis", INTEGER, -1)
-#define PASS_AXIS a[0].tensor, a[1].integer
-#define PARAMETERS_TAKE X_TENSOR, REQUIRED("indices", TENSOR), REQUIRED("axis", INTEGER)
-#define PASS_TAKE PASS_2, a[2].integer
-#define PARAMETERS_SLICE X_TENSOR, REQUIRED("ranges", RANGES)
-#define PASS_SLICE a[0].tensor, a[1].ranges, a[1].count
-#define PARAMETERS_ASSIGN PARAMETERS_SLICE, REQUIRED("value", TENSOR)
-#define PASS_ASSIGN PASS_SLICE, a[2].tensor
-#define PLACEMENT REQUIRED("dtype", DTYPE), REQUIRED("device", DEVICE)
-#define PARAMETERS_FULL REQUIRED("shape", DIMS), REQUIRED("value", TENSOR), PLACEMENT
-#define PASS_FULL a[3].device, a[2].dtype, a[0].dims, a[1].tensor
-#define PARAMETERS_ARANGE \
-    REQUIRED("start", TENSOR), REQUIRED("stop", TENSOR), REQUIRED("step", TENSOR), PLACEMENT
-#define PASS_ARANGE a[4].device, a[3].dtype, PASS_3
+#define EACH(F, ...) SEVENTH(__VA_ARGS__, EACH6, EACH5, EACH4, EACH3, EACH2, EACH1, )(F, __VA_ARGS__)
+#define SEVENTH(a, b, c, d, e, f, g, ...) g
+#define EACH1(F, a) WITH(F, 0, UNWRAP a)
+#define EACH2(F, a, b) EACH1(F, a), WITH(F, 1, UNWRAP b)
+#define EACH3(F, a, b, c) EACH2(F, a, b), WITH(F, 2, UNWRAP c)
+#define EACH4(F, a, b, c, d) EACH3(F, a, b, c), WITH(F, 3, UNWRAP d)
+#define EACH5(F, a, b, c, d, e) EACH4(F, a, b, c, d), WITH(F, 4, UNWRAP e)
+#define EACH6(F, a, b, c, d, e, f) EACH5(F, a, b, c, d, e), WITH(F, 5, UNWRAP f)
+#define WITH(F, ...) F(__VA_ARGS__)
+#define UNWRAP(...) __VA_ARGS__
 
-#define OPERATIONS(X) \
-    PRIMITIVES(X) \
-    X(, full, FULL, ) \
-    X(, arange, ARANGE, ) \
-    X(, squared_difference, 2, ) \
-    X(, clamp, BOUNDS, ) \
-    X(, add_n, LIST, ) \
-    X(, cast, DTYPE, ) \
-    X(, reshape, SHAPE, ) \
-    X(, broadcast_to, SHAPE, ) \
-    X(, permute, AXES, ) \
-    X(, transpose, 1, ) \
-    X(, flip, AXES, ) \
-    X(, slice, SLICE, ) \
-    X(, sum, REDUCE, ) \
-    X(, mean, REDUCE, ) \
-    X(, max, REDUCE, ) \
-    X(, min, REDUCE, ) \
-    X(, softmax, AXIS, ) \
-    X(, take, TAKE, ) \
-    X(, slice_assign, ASSIGN, ) \
-    X(, matmul, 2, )
+#define DESCRIBE(i, kind, name, optional, otherwise) {#name, TN_ARGUMENT_##kind, optional, otherwise}
+#define PASS(i, kind, ...) PASS_##kind(a[i])
+#define PASS_TENSOR(a) (a).tensor
+#define PASS_TENSORS(a) (a).tensors, (a).count
+#define PASS_INTEGER(a) (a).integer
+#define PASS_INTEGERS(a) (a).integers, (a).count
+#define PASS_REAL(a) (a).real
+#define PASS_DIMS(a) (a).dims
+#define PASS_RANGES(a) (a).ranges, (a).count
+#define PASS_DTYPE(a) (a).dtype
+#define PASS_MODE(a) (a).mode
+#define PASS_DEVICE(a) (a).device
+#define PASS_GENERATOR(a) (a).generator
+
+#define CALL_ONE(function, ...) as_list((tn_tensor[]){function(__VA_ARGS__)}, 1, out, capacity)
+#define CALL_PAIR(function, ...) pair_as_list(function(__VA_ARGS__), out, capacity)
+#define CALL_LIST(function, ...) function(__VA_ARGS__, out, capacity)
 // clang-format on
 
-#define X(NAME, name, signature, ...) \
-    static const tn_parameter parameters_of_##name[] = {PARAMETERS_##signature}; \
-    static tn_tensor apply_##name(const tn_argument *a) \
-    { \
-        return tn_##name(PASS_##signature); \
+enum { GIVES_ONE, GIVES_PAIR, GIVES_LIST };
+
+/* Takes over the handles. */
+static int64_t as_list(const tn_tensor *results, int count, tn_tensor *out, int capacity)
+{
+    if (tn_check(results[0]) != TN_OK) {
+        call c = tni_call_begin("apply");
+        tni_argument(&c, results[0]);
+        result_list errors = tni_list_begin(&c, 0, out, capacity);
+        tni_call_end_list(&c, &errors);
+        for (int i = 0; i < count; i++)
+            tn_release(results[i]);
+        return -1;
     }
+    for (int i = 0; i < capacity; i++)
+        out[i] = i < count ? results[i] : TN_NONE;
+    for (int i = capacity; i < count; i++)
+        tn_release(results[i]);
+    return count;
+}
+
+static int64_t pair_as_list(tn_pair pair, tn_tensor *out, int capacity)
+{
+    return as_list((tn_tensor[]){pair.values, pair.indices}, 2, out, capacity);
+}
+
+#define PRIMITIVE(NAME, name, arity, ...) X(name, ONE, OPERANDS_##arity)
+
+#define X(name, result, ...) \
+    static const tn_parameter parameters_of_##name[] = {EACH(DESCRIBE, __VA_ARGS__)}; \
+    static int64_t apply_##name(const tn_argument *a, tn_tensor *out, int capacity) \
+    { \
+        return CALL_##result(tn_##name, EACH(PASS, __VA_ARGS__)); \
+    }
+PRIMITIVES(PRIMITIVE)
 OPERATIONS(X)
 #undef X
 
 static const struct entry {
     tn_operation operation;
-    tn_tensor (*apply)(const tn_argument *a);
+    int64_t (*apply)(const tn_argument *a, tn_tensor *out, int capacity);
 } entries[] = {
-#define X(NAME, name, ...) \
-    {{#name, COUNT_OF(parameters_of_##name), parameters_of_##name}, apply_##name},
-    OPERATIONS(X)
+#define X(name, result, ...) \
+    {{#name, COUNT_OF(parameters_of_##name), parameters_of_##name, GIVES_##result != GIVES_ONE}, \
+     apply_##name},
+    PRIMITIVES(PRIMITIVE) OPERATIONS(X)
 #undef X
 };
 
@@ -105,19 +99,44 @@ const tn_operation *tn_operation_find(const char *name)
     return NULL;
 }
 
-static tn_tensor refuse(const char *name, const char *problem, const char *subject)
-{
-    call c = tni_call_begin(name);
-    return tni_call_end(&c, tni_reject(&c, TN_ERROR_ARGUMENT, "%s%s", problem, subject));
-}
-
-tn_tensor tn_apply(const tn_operation *operation, const tn_argument *arguments, int count)
+static const struct entry *entry_of(const tn_operation *operation)
 {
     uintptr_t offset = (uintptr_t)operation - (uintptr_t)entries;
-    if (offset >= sizeof entries || offset % sizeof *entries != 0)
-        return refuse("apply", "that is not an operation", "");
+    return offset < sizeof entries && offset % sizeof *entries == 0
+               ? &entries[offset / sizeof *entries]
+               : NULL;
+}
+
+static int64_t refuse(const char *name, const char *problem, const char *subject, tn_tensor *out,
+                      int capacity)
+{
+    call c = tni_call_begin(name);
+    tni_reject(&c, TN_ERROR_ARGUMENT, "%s%s", problem, subject);
+    result_list errors = tni_list_begin(&c, 0, out, capacity);
+    return tni_call_end_list(&c, &errors);
+}
+
+static tn_argument default_for(const tn_parameter *p)
+{
+    int value = p->default_value;
+    return (tn_argument){.integer = value,
+                         .real = value,
+                         .dims = {.count = value},
+                         .dtype = (tn_dtype)value,
+                         .mode = (tn_mode)value};
+}
+
+int64_t tn_apply_list(const tn_operation *operation, const tn_argument *arguments, int count,
+                      tn_tensor *out, int capacity)
+{
+    if (!entry_of(operation))
+        return refuse("apply", "that is not an operation", "", out, capacity);
+    if (capacity < 0 || (capacity > 0 && !out))
+        return refuse(operation->name, "`out` is NULL, or its capacity is negative", "", out,
+                      capacity);
     if (count < 0 || count > operation->parameter_count || (count > 0 && !arguments))
-        return refuse(operation->name, "there are too many arguments, or they are NULL", "");
+        return refuse(operation->name, "there are too many arguments, or they are NULL", "", out,
+                      capacity);
     tn_argument complete[TN_MAX_PARAMETERS];
     for (int i = 0; i < operation->parameter_count; i++) {
         const tn_parameter *p = &operation->parameters[i];
@@ -126,9 +145,18 @@ tn_tensor tn_apply(const tn_operation *operation, const tn_argument *arguments, 
             return refuse(operation->name,
                           absent ? "it needs the argument "
                                  : "the wrong kind of value is given for ",
-                          p->name);
-        complete[i] = absent ? (tn_argument){.integer = p->default_integer, .dims = TN_ALL_AXES}
-                             : arguments[i];
+                          p->name, out, capacity);
+        complete[i] = absent ? default_for(p) : arguments[i];
     }
-    return entries[offset / sizeof *entries].apply(complete);
+    return entry_of(operation)->apply(complete, out, capacity);
+}
+
+tn_tensor tn_apply(const tn_operation *operation, const tn_argument *arguments, int count)
+{
+    tn_tensor result = TN_NONE;
+    if (entry_of(operation) && operation->gives_list)
+        refuse(operation->name, "it has several results, so use tn_apply_list", "", &result, 1);
+    else
+        tn_apply_list(operation, arguments, count, &result, 1);
+    return result;
 }

@@ -1,16 +1,14 @@
-#include "runtime/ops/call.h"
+#include "runtime/ops/check.h"
 
 #include "runtime/graph/eval.h"
 #include "runtime/graph/handle.h"
 #include "runtime/graph/snapshot.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <tensorcl/tensor.h>
-
-#define MAX_ELEMENTS ((int64_t)1 << 56) /* leaves room for bytes and for strides in an int64_t */
 
 static _Thread_local struct {
     const char *name; /* of the outermost */
@@ -36,23 +34,76 @@ call tni_call_begin(const char *name)
     return (call){.name = composites.depth > 0 ? composites.name : name};
 }
 
-tn_tensor tni_call_end(call *c, node *result)
+call tni_call_resume(void)
 {
-    if (c->failed)
-        result = c->error;
-    else if (below_views(result)->op.implicit)
-        below_views(result)->op.implicit = false;
-    tn_tensor t = tni_handle_new(result);
+    call c = tni_call_begin(NULL);
+    c.resumed = true;
+    return c;
+}
+
+static void end_call(call *c, node *const *results, int count, tn_tensor *out)
+{
+    for (int i = 0; i < count; i++) {
+        if (!c->failed && below_views(results[i])->op.implicit)
+            below_views(results[i])->op.implicit = false;
+        out[i] = tni_handle_new(c->failed ? c->error : results[i]);
+    }
     while (c->made) {
         node *made = c->made;
         c->made = made->next_made;
         tni_node_release(made);
     }
-    bool overdue = tni_is_overdue(tni_handle_node(t));
+    if (c->resumed) {
+        composites.depth--;
+        tni_scope_end_keeping(out, count);
+    }
+    bool overdue = count > 0 && tni_is_overdue(tni_handle_node(out[0]));
     tni_graph_unlock();
     if (overdue)
-        tni_eval_early(t);
+        tni_eval_early(out[0]);
+}
+
+tn_tensor tni_call_end(call *c, node *result)
+{
+    tn_tensor t;
+    end_call(c, &result, 1, &t);
     return t;
+}
+
+tn_pair tni_call_end_pair(call *c, node *values, node *indices)
+{
+    tn_tensor both[2];
+    end_call(c, (node *[]){values, indices}, 2, both);
+    return (tn_pair){both[0], both[1]};
+}
+
+result_list tni_list_begin(call *c, int64_t total, tn_tensor *out, int capacity)
+{
+    bool usable = capacity >= 0 && (out || capacity == 0);
+    result_list list = {out, usable ? capacity : 0, 0, total, NULL};
+    if (!usable)
+        tni_reject(c, TN_ERROR_ARGUMENT, "`out` is NULL, or its capacity of %d is negative",
+                   capacity);
+    if (c->failed)
+        return list;
+    list.nodes = calloc((size_t)min64(total, capacity) + 1, sizeof(node *));
+    if (list.nodes)
+        list.count = (int)min64(total, capacity);
+    else
+        tni_adopt(c, NULL);
+    return list;
+}
+
+int64_t tni_call_end_list(call *c, const result_list *list)
+{
+    int count = c->failed ? list->capacity : list->count;
+    if (c->failed && c->error)
+        tni_node_status(c->error);
+    end_call(c, list->nodes, count, list->out);
+    for (int i = count; i < list->capacity; i++)
+        list->out[i] = TN_NONE;
+    free(list->nodes);
+    return c->failed ? -1 : list->total;
 }
 
 node *tni_adopt(call *c, node *made)
@@ -101,34 +152,6 @@ node *tni_argument(call *c, tn_tensor t)
     return NULL;
 }
 
-static bool check_count(call *c, tn_dims dims)
-{
-    if (dims.count < 0 || dims.count > TN_MAX_RANK)
-        tni_reject(c, TN_ERROR_SHAPE, "a rank or number of axes must be 0 to %d, not %d",
-                   TN_MAX_RANK, dims.count);
-    return !c->failed;
-}
-
-bool tni_check_shape(call *c, tn_dims shape)
-{
-    int64_t size = 1;
-    for (int i = 0; check_count(c, shape) && i < shape.count; i++) {
-        if (shape.at[i] < 0)
-            tni_reject(c, TN_ERROR_SHAPE, "the shape %s has a negative size", DIMS_TEXT(shape));
-        else if (__builtin_mul_overflow(size, max64(shape.at[i], 1), &size) || size > MAX_ELEMENTS)
-            tni_reject(c, TN_ERROR_SHAPE, "the shape %s is past the limit of 2^56 elements",
-                       DIMS_TEXT(shape));
-    }
-    return !c->failed;
-}
-
-bool tni_check_dtype(call *c, tn_dtype dtype)
-{
-    if (!is_dtype(dtype))
-        tni_reject(c, TN_ERROR_DTYPE, "%d is not a dtype", (int)dtype);
-    return !c->failed;
-}
-
 node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inputs)
 {
     if (!tni_check_shape(c, shape))
@@ -136,11 +159,12 @@ node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inp
     if (o.dtype == TN_F64 && !tni_device_info(device)->has_f64)
         return tni_reject(c, TN_ERROR_DTYPE, "%s has no f64; use f32 or another device",
                           tni_device_info(device)->name);
-    for (int i = 0; i < o.arity; i++)
+    for (int i = 0; i < o.arity && o.kind != OP_TRANSFER; i++)
         if (inputs[i]->device != device)
-            return tni_reject(c, TN_ERROR_DEVICE, "the tensors are on different devices, %d and %d",
-                              tni_device_info(device)->index,
-                              tni_device_info(inputs[i]->device)->index);
+            return tni_reject(
+                c, TN_ERROR_DEVICE,
+                "the tensors are on different devices, %d and %d; move one with tn_to_device",
+                tni_device_info(device)->index, tni_device_info(inputs[i]->device)->index);
     o.rank = (uint8_t)shape.count;
     memcpy(o.shape, shape.at, (size_t)shape.count * sizeof *o.shape);
     /* Until tni_call_end finds it to be the result. */
@@ -153,36 +177,10 @@ node *tni_depend_on_fault(call *c, node *n, node *fault)
     return n && !tni_node_add_fault(n, fault) ? tni_adopt(c, NULL) : n;
 }
 
-int tni_axis(call *c, const node *x, int64_t axis)
+node *tni_inherit_faults(call *c, node *n, const node *other)
 {
-    if (!c->failed && (axis < -x->op.rank || axis >= x->op.rank))
-        tni_reject(c, TN_ERROR_SHAPE, "the shape %s has no axis %" PRId64, SHAPE_TEXT(x), axis);
-    return c->failed ? -1 : (int)(axis < 0 ? axis + x->op.rank : axis);
-}
-
-unsigned tni_axis_mask(call *c, const node *x, tn_dims axes)
-{
-    if (!c->failed && axes.count == TN_ALL_AXES.count)
-        return (1U << x->op.rank) - 1;
-    unsigned mask = 0;
-    for (int i = 0; check_count(c, axes) && i < axes.count; i++) {
-        int axis = tni_axis(c, x, axes.at[i]);
-        if (axis >= 0 && mask >> axis & 1)
-            tni_reject(c, TN_ERROR_SHAPE, "the axes %s name axis %d twice", DIMS_TEXT(axes), axis);
-        mask |= axis >= 0 ? 1U << axis : 0;
-    }
-    return mask;
-}
-
-tn_dims tni_dims_of(const node *n)
-{
-    tn_dims shape = {.count = n->op.rank};
-    memcpy(shape.at, n->op.shape, sizeof shape.at);
-    return shape;
-}
-
-bool tni_has_shape(const node *n, tn_dims shape)
-{
-    return n->op.rank == shape.count &&
-           memcmp(n->op.shape, shape.at, (size_t)shape.count * sizeof *shape.at) == 0;
+    if (c->failed || !other->fault)
+        return c->failed ? NULL : n;
+    op copy = {.kind = OP_MAP, .primitive = PRIM_COPY, .dtype = n->op.dtype, .arity = 1};
+    return tni_depend_on_fault(c, tni_make(c, n->device, copy, tni_dims_of(n), &n), other->fault);
 }

@@ -11,17 +11,34 @@
 typedef struct call {
     const char *name;
     node *made;
-    bool failed;
+    bool failed, resumed;
     node *error; /* NULL after a failure if there was no memory for it */
 } call;
 
 call tni_call_begin(const char *name);
 tn_tensor tni_call_end(call *c, node *result);
+tn_pair tni_call_end_pair(call *c, node *values, node *indices);
+
+/* The caller's array for a list of results. */
+typedef struct result_list {
+    tn_tensor *out;
+    int capacity;
+    int count;     /* of the results that fit, which the operation puts in `nodes` */
+    int64_t total; /* of all */
+    node **nodes;
+} result_list;
+
+result_list tni_list_begin(call *c, int64_t total, tn_tensor *out, int capacity);
+int64_t tni_call_end_list(call *c, const result_list *list);
 
 /* Operations that are written in the public API run between these. They open a scope, and errors
  * inside carry `name`. */
 void tni_composite_begin(const char *name);
 tn_tensor tni_composite_end(tn_tensor result);
+
+/* For an operation that has to evaluate before its call: it begins as a composite, and then as
+ * this. The results leave the composite's scope. */
+call tni_call_resume(void);
 
 node *tni_reject(call *c, tn_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -41,21 +58,7 @@ node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inp
 /* Makes reading `n`, which this call has just made, fail if `fault` is set. */
 node *tni_depend_on_fault(call *c, node *n, node *fault);
 
-/* Fails unless a shape from the caller has a valid rank, valid sizes and a size that fits. */
-bool tni_check_shape(call *c, tn_dims shape);
-
-bool tni_check_dtype(call *c, tn_dtype dtype);
-
-/* Counts an axis from the front, or fails and returns -1. */
-int tni_axis(call *c, const node *x, int64_t axis);
-
-/* A bit for each axis of a list from the caller. */
-unsigned tni_axis_mask(call *c, const node *x, tn_dims axes);
-
-tn_dims tni_dims_of(const node *n);
-bool tni_has_shape(const node *n, tn_dims shape);
-
-#define SHAPE_TEXT(n) tni_dims_text((n)->op.shape, (n)->op.rank).chars
-#define DIMS_TEXT(dims) tni_dims_text((dims).at, (dims).count).chars
+/* `n`, made to fail wherever `other` would. For results that no longer read an operand. */
+node *tni_inherit_faults(call *c, node *n, const node *other);
 
 #endif

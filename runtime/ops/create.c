@@ -1,121 +1,146 @@
+/* Tensors from the host, from another device, and from one value. */
 #include "runtime/ops/build.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <stdlib.h>
 #include <tensorcl/create.h>
 
-static bool check_placement(call *c, tn_device *device, tn_dtype dtype)
+static bool check_data(call *c, tn_dtype dtype, tn_dims shape, const void *data, size_t bytes)
 {
-    if (!c->failed && tni_device_check(device) != TN_OK)
-        tni_reject_as_failed(c);
-    return tni_check_dtype(c, dtype);
-}
-
-static node *scalar_argument(call *c, tn_tensor t, const char *role)
-{
-    node *n = tni_argument(c, t);
-    if (n && n->kind != NODE_SCALAR)
-        return tni_reject(c, TN_ERROR_ARGUMENT, "the %s must be a weak scalar, such as tn_int(1)",
-                          role);
-    return n;
+    if (!tni_check_dtype(c, dtype) || !tni_check_shape(c, shape))
+        return false;
+    int64_t expected = size_of(shape) * tni_dtypes[dtype].size;
+    if (bytes != (uint64_t)expected)
+        tni_reject(c, TN_ERROR_ARGUMENT, "%s%s has %" PRId64 " bytes, but the array has %zu",
+                   tn_dtype_name(dtype), DIMS_TEXT(shape), expected, bytes);
+    else if (!data && bytes > 0)
+        tni_reject(c, TN_ERROR_ARGUMENT, "the array is NULL");
+    return !c->failed;
 }
 
 /* Nothing else can see the node yet, so the lock can be let go while the data travels. */
-static node *upload(call *c, node *n, const void *data, size_t bytes)
+static node *upload(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, const void *data)
 {
+    node *n = tni_make(c, device, (op){.kind = OP_INPUT, .dtype = (uint8_t)dtype}, shape, NULL);
+    if (!n || op_size(&n->op) == 0)
+        return n;
     tni_graph_unlock();
-    buffer *b = tni_buffer_acquire(n->device, (int64_t)bytes);
-    bool written = b && tni_buffer_write(b, data, bytes) == TN_OK;
+    buffer *b = tni_buffer_acquire(device, op_bytes(&n->op));
+    bool written = b && tni_buffer_write(b, data, (size_t)op_bytes(&n->op)) == TN_OK;
     tni_graph_lock();
     tni_node_attach(n, b);
     return written ? n : tni_reject_as_failed(c);
 }
 
+/* For a device without f64. What is uploaded is as a kernel's registers would hold it. */
+static node *upload_doubles_as(call *c, tn_device *device, tn_dtype dtype, tn_dims shape,
+                               const char *doubles)
+{
+    tn_dtype held = tni_dtypes[dtype].computed_as;
+    size_t size = tn_dtype_size(held);
+    size_t count = (size_t)size_of(shape);
+    char *narrow = malloc(count * size + 1);
+    if (!narrow)
+        return tni_adopt(c, NULL);
+    for (size_t i = 0; i < count; i++) {
+        weak_scalar value = {.class = CLASS_FLOAT};
+        memcpy(&value.real, doubles + i * sizeof(double), sizeof(double));
+        uint64_t bits = tni_register_bits(value, dtype);
+        memcpy(narrow + i * size, &bits, size);
+    }
+    node *n = upload(c, device, held, shape, narrow);
+    free(narrow);
+    return n;
+}
+
+tn_tensor tn_from_data_as(tn_device *device, tn_dtype dtype, tn_dims shape, tn_dtype data_dtype,
+                          const void *data, size_t bytes)
+{
+    call c = tni_call_begin("from_data");
+    if (!tni_check_placement(&c, device, dtype) || !check_data(&c, data_dtype, shape, data, bytes))
+        return tni_call_end(&c, NULL);
+    node *n = data_dtype == TN_F64 && !tni_device_info(device)->has_f64
+                  ? upload_doubles_as(&c, device, dtype, shape, data)
+                  : upload(&c, device, data_dtype, shape, data);
+    return tni_call_end(&c, tni_cast(&c, n, dtype));
+}
+
 tn_tensor tn_from_data(tn_device *device, tn_dtype dtype, tn_dims shape, const void *data,
                        size_t bytes)
 {
-    call c = tni_call_begin("from_data");
-    check_placement(&c, device, dtype);
-    node *n = tni_make(&c, device, (op){.kind = OP_INPUT, .dtype = (uint8_t)dtype}, shape, NULL);
-    if (n && bytes != (uint64_t)op_bytes(&n->op))
-        tni_reject(&c, TN_ERROR_ARGUMENT, "%s%s has %" PRId64 " bytes, but the array has %zu",
-                   tn_dtype_name(dtype), SHAPE_TEXT(n), op_bytes(&n->op), bytes);
-    else if (!data && bytes > 0)
-        tni_reject(&c, TN_ERROR_ARGUMENT, "the array is NULL");
-    else if (n && bytes > 0)
-        n = upload(&c, n, data, bytes);
-    return tni_call_end(&c, n);
+    return tn_from_data_as(device, dtype, shape, dtype, data, bytes);
+}
+
+static node *transfer(call *c, node *x, tn_device *device)
+{
+    if (c->failed || !tni_check_placement(c, device, x->op.dtype) || x->device == device)
+        return c->failed ? NULL : x;
+    if (x->kind == NODE_SCALAR)
+        return tni_constant(c, device, x->op.dtype, TN_NO_DIMS, x);
+    op move = {.kind = OP_TRANSFER, .dtype = x->op.dtype, .arity = 1};
+    node *moved = tni_make(c, device, move, tni_dims_of(x), &x);
+    if (!x->fault)
+        return moved;
+    move.dtype = x->fault->op.dtype;
+    return tni_depend_on_fault(c, moved, tni_make(c, device, move, TN_NO_DIMS, &x->fault));
+}
+
+tn_tensor tn_to_device(tn_tensor x, tn_device *device)
+{
+    call c = tni_call_begin("to_device");
+    return tni_call_end(&c, transfer(&c, tni_argument(&c, x), device));
+}
+
+node *tni_filled_like(call *c, const node *x, tn_dims shape, const node *scalar)
+{
+    if (c->failed)
+        return NULL;
+    return tni_depend_on_fault(c, tni_constant(c, x->device, x->op.dtype, shape, scalar), x->fault);
+}
+
+static tn_tensor end_filled(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, node *scalar)
+{
+    tni_check_placement(c, device, dtype);
+    return tni_call_end(c, tni_constant(c, device, dtype, shape, scalar));
+}
+
+static tn_tensor end_filled_like(call *c, tn_tensor x, node *scalar)
+{
+    node *n = tni_tensor_argument(c, x);
+    return n ? end_filled(c, n->device, n->op.dtype, tni_dims_of(n), scalar)
+             : tni_call_end(c, NULL);
 }
 
 tn_tensor tn_full(tn_device *device, tn_dtype dtype, tn_dims shape, tn_tensor value)
 {
     call c = tni_call_begin("full");
-    node *scalar = scalar_argument(&c, value, "value");
-    check_placement(&c, device, dtype);
-    return tni_call_end(&c, tni_constant(&c, device, dtype, shape, scalar));
+    return end_filled(&c, device, dtype, shape, tni_scalar_argument(&c, value, "value"));
 }
 
-/* Past the limit on elements, any large number will do. */
-static int64_t arange_length(call *c, const node *start, const node *stop, const node *step)
+tn_tensor tn_full_like(tn_tensor x, tn_tensor value)
 {
-    double real_step = tni_scalar_as_real(step);
-    double length = ceil((tni_scalar_as_real(stop) - tni_scalar_as_real(start)) / real_step);
-    if (real_step == 0 || !isfinite(real_step) || !isfinite(length)) {
-        tni_reject(c, TN_ERROR_ARGUMENT, "the step is 0, or a bound or the step is not finite");
-        return 0;
+    call c = tni_call_begin("full_like");
+    return end_filled_like(&c, x, tni_scalar_argument(&c, value, "value"));
+}
+
+#define FILLED(name, value) \
+    tn_tensor tn_##name(tn_device *device, tn_dtype dtype, tn_dims shape) \
+    { \
+        call c = tni_call_begin(#name); \
+        return end_filled(&c, device, dtype, shape, INT(&c, value)); \
     }
-    if (is_float(start->op.dtype) || is_float(stop->op.dtype) || is_float(step->op.dtype))
-        return (int64_t)fmin(fmax(length, 0), 0x1p62);
-    int128 sign = real_step < 0 ? -1 : 1;
-    int128 distance = (stop->scalar.integer - start->scalar.integer) * sign;
-    int128 count = distance > 0 ? (distance - 1) / (step->scalar.integer * sign) + 1 : 0;
-    return count > INT64_MAX ? INT64_MAX : (int64_t)count;
+FILLED(empty, 0)
+FILLED(zeros, 0)
+FILLED(ones, 1)
+
+tn_tensor tn_zeros_like(tn_tensor x)
+{
+    call c = tni_call_begin("zeros_like");
+    return end_filled_like(&c, x, INT(&c, 0));
 }
 
-static node *ramp(call *c, tn_device *device, tn_dtype dtype, int64_t length, node *start,
-                  node *step)
+tn_tensor tn_ones_like(tn_tensor x)
 {
-    node *iota =
-        tni_make(c, device, (op){.kind = OP_IOTA, .dtype = (uint8_t)dtype}, TN_DIMS(length), NULL);
-    return MAP(c, ADD, start, MAP(c, MUL, iota, step));
-}
-
-/* Unsigned arithmetic wraps to the right bits even where i * step alone would not fit. */
-static node *integer_ramp(call *c, tn_device *device, tn_dtype dtype, int64_t length, node *start,
-                          node *step)
-{
-    int128 first = start->scalar.integer;
-    if (length > 0) {
-        tni_constant(c, device, dtype, TN_NO_DIMS, start);
-        tni_constant(c, device, dtype, TN_NO_DIMS,
-                     tni_integer(c, first + (length - 1) * step->scalar.integer));
-    }
-    bool wide = tni_dtypes[dtype].size == 8;
-    int128 mask = wide ? UINT64_MAX : UINT32_MAX;
-    return ramp(c, device, wide ? TN_U64 : TN_U32, length, tni_integer(c, first & mask),
-                tni_integer(c, step->scalar.integer & mask));
-}
-
-static node *arange(call *c, tn_device *device, tn_dtype dtype, node *start, node *stop, node *step)
-{
-    if (!check_placement(c, device, dtype))
-        return NULL;
-    int64_t length = arange_length(c, start, stop, step);
-    if (is_float(dtype))
-        return ramp(c, device, tni_dtypes[dtype].computed_as, length, start, step);
-    if (dtype == TN_BOOL || is_float(tni_promote(c, (node *[]){start, stop, step}, 3)))
-        return tni_reject(c, TN_ERROR_DTYPE,
-                          "it needs a float dtype, or an integer dtype with "
-                          "integer bounds and step");
-    return integer_ramp(c, device, dtype, length, start, step);
-}
-
-tn_tensor tn_arange(tn_device *device, tn_dtype dtype, tn_tensor start, tn_tensor stop,
-                    tn_tensor step)
-{
-    call c = tni_call_begin("arange");
-    node *first = scalar_argument(&c, start, "start");
-    node *limit = scalar_argument(&c, stop, "stop");
-    node *values = arange(&c, device, dtype, first, limit, scalar_argument(&c, step, "step"));
-    return tni_call_end(&c, tni_cast(&c, values, dtype));
+    call c = tni_call_begin("ones_like");
+    return end_filled_like(&c, x, INT(&c, 1));
 }

@@ -73,9 +73,7 @@ static node *make_map(call *c, primitive p, node *const *operands, tn_device *de
     const primitive_info *info = &tni_primitives[p];
     tn_dims shape = TN_NO_DIMS;
     for (int i = 0; i < info->arity; i++)
-        if (!tni_broadcast_shapes(&shape, tni_dims_of(operands[i])))
-            return tni_reject(c, TN_ERROR_SHAPE, "the shapes %s and %s do not broadcast",
-                              DIMS_TEXT(shape), SHAPE_TEXT(operands[i]));
+        tni_broadcast_with(c, &shape, tni_dims_of(operands[i]));
     node *inputs[MAX_INPUTS] = {NULL};
     for (int i = 0; i < info->arity; i++) {
         bool is_condition = info->rule == RULE_SELECT && i == 0;
@@ -99,7 +97,7 @@ node *tni_map(call *c, primitive p, node *const *operands)
         device = operands[i]->device;
     if (!device)
         return tni_fold(c, p, tni_dtypes[dtype].class, operands);
-    for (int i = 0; i < 2 && info->rule == RULE_COMPARE; i++)
+    for (int i = 0; i < info->arity && info->rule == RULE_COMPARE; i++)
         if (operands[i]->kind == NODE_SCALAR && !tni_scalar_fits(operands[i], dtype))
             return compare_with_outlier(c, p, operands, i);
     if (p == PRIM_POW && small_exponent(operands[1]) > 0)
@@ -141,6 +139,54 @@ tn_tensor tn_cast(tn_tensor x, tn_dtype dtype)
     return tni_call_end(&c, tni_cast(&c, n, dtype));
 }
 
+node *tni_bitcast(call *c, node *x, tn_dtype dtype)
+{
+    if (c->failed || x->op.dtype == dtype)
+        return c->failed ? NULL : x;
+    if (tn_dtype_size(dtype) != tn_dtype_size(x->op.dtype) || dtype == TN_BOOL ||
+        x->op.dtype == TN_BOOL)
+        return tni_reject(c, TN_ERROR_DTYPE, "%s and %s are not numbers of one size",
+                          tn_dtype_name(x->op.dtype), tn_dtype_name(dtype));
+    op bitcast = {.kind = OP_BITCAST, .dtype = (uint8_t)dtype, .arity = 1};
+    return tni_make(c, x->device, bitcast, tni_dims_of(x), &x);
+}
+
+tn_tensor tn_bitcast(tn_tensor x, tn_dtype dtype)
+{
+    call c = tni_call_begin("bitcast");
+    node *n = tni_tensor_argument(&c, x);
+    tni_check_dtype(&c, dtype);
+    return tni_call_end(&c, tni_bitcast(&c, n, dtype));
+}
+
+/* Floats of one sign are in the order of their bits. */
+static node *next_after(call *c, node *x, node *y)
+{
+    tn_dtype dtype = tni_promote(c, (node *[]){x, y}, 2);
+    if (c->failed)
+        return NULL;
+    dtype = float_dtype(dtype);
+    tn_device *device = x->device ? x->device : y->device;
+    x = device ? tni_conform(c, x, device, dtype, tni_dims_of(x))
+               : tni_on_default_device(c, x, dtype);
+    y = tni_conform(c, y, x ? x->device : NULL, dtype, tni_dims_of(y));
+    tn_dtype integer = tni_dtype_with(CLASS_SIGNED, tni_dtypes[dtype].size);
+    node *rises = MAP(c, LESS, x, y);
+    node *start = MAP(c, WHERE, MAP(c, EQUAL, x, INT(c, 0)), MAP(c, COPYSIGN, x, y), x);
+    node *bits = tni_bitcast(c, start, integer);
+    node *grows = MAP(c, NOT_EQUAL, rises, MAP(c, SIGNBIT, start));
+    node *next = MAP(c, WHERE, grows, MAP(c, ADD, bits, INT(c, 1)), MAP(c, SUB, bits, INT(c, 1)));
+    node *moves = MAP(c, LOGICAL_OR, rises, MAP(c, GREATER, x, y));
+    return MAP(c, WHERE, moves, tni_bitcast(c, next, dtype), MAP(c, WHERE, MAP(c, ISNAN, x), x, y));
+}
+
+tn_tensor tn_nextafter(tn_tensor x, tn_tensor y)
+{
+    call c = tni_call_begin("nextafter");
+    node *from = tni_argument(&c, x);
+    return tni_call_end(&c, next_after(&c, from, tni_argument(&c, y)));
+}
+
 tn_tensor tn_squared_difference(tn_tensor x, tn_tensor y)
 {
     call c = tni_call_begin("squared_difference");
@@ -162,8 +208,8 @@ tn_tensor tn_clamp(tn_tensor x, tn_tensor low, tn_tensor high)
 tn_tensor tn_add_n(const tn_tensor *terms, int count)
 {
     call c = tni_call_begin("add_n");
-    if (!terms || count < 1)
-        return tni_call_end(&c, tni_reject(&c, TN_ERROR_ARGUMENT, "it needs at least one tensor"));
+    if (!tni_check_list(&c, terms, count, 1))
+        return tni_call_end(&c, NULL);
     node *sum = tni_argument(&c, terms[0]);
     for (int i = 1; i < count; i++)
         sum = MAP(&c, ADD, sum, tni_argument(&c, terms[i]));

@@ -14,36 +14,28 @@ static tn_dims as_matrices(const node *x, int rank, bool is_left)
     return shape;
 }
 
-static tn_dims with_unit_axis(tn_dims shape, int axis)
-{
-    for (int i = shape.count++; i > axis; i--)
-        shape.at[i] = shape.at[i - 1];
-    shape.at[axis] = 1;
-    return shape;
-}
-
 /* For what CLBlast cannot take. The products fuse into the sum, and are never stored. */
-static node *sum_of_products(call *c, node *a, node *b)
+static node *sum_of_products(call *c, node *a, node *b, tn_dims shape)
 {
-    int rank = a->op.rank;
-    if (rank == TN_MAX_RANK)
-        return tni_reject(c, TN_ERROR_SHAPE, "this product of %s is limited to rank %d",
-                          tn_dtype_name(a->op.dtype), TN_MAX_RANK - 1);
-    node *left = tni_reshape(c, a, with_unit_axis(tni_dims_of(a), rank));
-    node *right = tni_reshape(c, b, with_unit_axis(tni_dims_of(b), rank - 2));
-    return tni_reduce(c, PRIM_ADD, MAP(c, MUL, left, right), (1U << rank) / 2, false);
+    tn_dims batch = dims_between(shape, 0, shape.count - 2);
+    tn_dims left = dims_between(tni_dims_of(a), batch.count, shape.count);
+    tn_dims right = dims_between(tni_dims_of(b), batch.count, shape.count);
+    a = tni_broadcast(c, a, spliced(left, 0, 0, batch));
+    b = tni_broadcast(c, b, spliced(right, 0, 0, batch));
+    a = tni_reshape(c, a, TN_DIMS(size_of(batch), left.at[0], left.at[1], 1));
+    b = tni_reshape(c, b, TN_DIMS(size_of(batch), 1, right.at[0], right.at[1]));
+    return tni_reduce(c, PRIM_ADD, MAP(c, MUL, a, b), 1U << 2, false);
 }
 
-static node *multiply(call *c, node *a, node *b, tn_dims shape)
+static node *multiply(call *c, node *a, node *b, tn_dims shape, tn_dtype dtype)
 {
     if (c->failed || !tni_check_shape(c, shape))
         return NULL;
     /* CLBlast counts in int, and refuses empty operands. */
-    int64_t largest =
-        max64(max64(op_size(&a->op), op_size(&b->op)), product(shape.at, shape.count));
-    if (!is_float(a->op.dtype) || largest > INT32_MAX || op_size(&a->op) == 0 ||
+    int64_t largest = max64(max64(op_size(&a->op), op_size(&b->op)), size_of(shape));
+    if (!is_float(dtype) || is_half(dtype) || largest > INT32_MAX || op_size(&a->op) == 0 ||
         !tni_device_runs_blas(a->device))
-        return sum_of_products(c, a, b);
+        return sum_of_products(c, a, b, shape);
     op matmul = {.kind = OP_MATMUL, .dtype = a->op.dtype, .arity = 2};
     return tni_make(c, a->device, matmul, shape, (node *[]){a, b});
 }
@@ -76,10 +68,10 @@ static node *matmul(call *c, node *x, node *y)
     if (y->op.rank > 1)
         result.at[result.count++] = right.at[rank - 1];
 
-    tn_dtype wide = is_half(dtype) ? TN_F32 : dtype;
+    tn_dtype wide = accumulator_dtype(dtype);
     node *a = tni_reshape(c, tni_cast(c, tni_cast(c, x, dtype), wide), left);
     node *b = tni_reshape(c, tni_cast(c, tni_cast(c, y, dtype), wide), right);
-    return tni_reshape(c, tni_cast(c, multiply(c, a, b, full), dtype), result);
+    return tni_reshape(c, tni_cast(c, multiply(c, a, b, full, dtype), dtype), result);
 }
 
 tn_tensor tn_matmul(tn_tensor x, tn_tensor y)
@@ -87,4 +79,91 @@ tn_tensor tn_matmul(tn_tensor x, tn_tensor y)
     call c = tni_call_begin("matmul");
     node *left = tni_argument(&c, x);
     return tni_call_end(&c, matmul(&c, left, tni_argument(&c, y)));
+}
+
+/* An operand of tn_dot, with its axes sorted by their part in the product. */
+typedef struct factor {
+    node *tensor;
+    tn_dims batch, free, summed;
+} factor;
+
+static tn_dims sizes_on(const node *x, tn_dims axes)
+{
+    tn_dims shape = tni_dims_of(x);
+    for (int i = 0; i < axes.count; i++)
+        axes.at[i] = shape.at[axes.at[i]];
+    return axes;
+}
+
+static factor factor_of(call *c, tn_tensor t, tn_dims summed, tn_dims batch)
+{
+    factor f = {.tensor = tni_tensor_argument(c, t)};
+    tn_dims shape = tni_dims_of(f.tensor);
+    f.summed = tni_axes_in(c, shape, summed);
+    f.batch = tni_axes_in(c, shape, batch);
+    unsigned named = tni_axis_mask(c, f.tensor, spliced(f.summed, 0, 0, f.batch));
+    for (int i = 0; i < shape.count; i++)
+        if (!(named >> i & 1))
+            append_dim(&f.free, i);
+    return f;
+}
+
+static node *as_batch_of_matrices(call *c, const factor *f, tn_dims rows, tn_dims columns)
+{
+    node *ordered =
+        tni_permute(c, f->tensor, spliced(spliced(columns, 0, 0, rows), 0, 0, f->batch));
+    return c->failed ? NULL
+                     : tni_reshape(c, ordered,
+                                   folded_around(tni_dims_of(ordered), f->batch.count, rows.count));
+}
+
+static node *dot(call *c, const factor *x, const factor *y)
+{
+    if (c->failed)
+        return NULL;
+    tn_dims batch = sizes_on(x->tensor, x->batch);
+    if (!same_dims(sizes_on(x->tensor, x->summed), sizes_on(y->tensor, y->summed)) ||
+        !same_dims(batch, sizes_on(y->tensor, y->batch)))
+        return tni_reject(c, TN_ERROR_SHAPE,
+                          "the axes %s and batch axes %s of %s do not match %s and %s of %s",
+                          DIMS_TEXT(x->summed), DIMS_TEXT(x->batch), SHAPE_TEXT(x->tensor),
+                          DIMS_TEXT(y->summed), DIMS_TEXT(y->batch), SHAPE_TEXT(y->tensor));
+    tn_dims shape = spliced(sizes_on(x->tensor, x->free), 0, 0, batch);
+    shape = spliced(shape, shape.count, 0, sizes_on(y->tensor, y->free));
+    tni_check_shape(c, shape);
+    node *left = as_batch_of_matrices(c, x, x->free, x->summed);
+    return tni_reshape(c, matmul(c, left, as_batch_of_matrices(c, y, y->summed, y->free)), shape);
+}
+
+tn_tensor tn_dot(tn_tensor x, tn_tensor y, tn_dims x_axes, tn_dims y_axes, tn_dims x_batch,
+                 tn_dims y_batch)
+{
+    call c = tni_call_begin("dot");
+    factor left = factor_of(&c, x, x_axes, x_batch);
+    factor right = factor_of(&c, y, y_axes, y_batch);
+    return tni_call_end(&c, dot(&c, &left, &right));
+}
+
+static node *vecdot(call *c, node *x, node *y, int64_t axis)
+{
+    tn_dtype dtype = tni_promote(c, (node *[]){x, y}, 2);
+    int rank = (int)max64(tni_dims_of(x).count, tni_dims_of(y).count);
+    axis -= axis >= 0 && axis < rank ? rank : 0;
+    int x_axis = tni_axis(c, x, axis);
+    int y_axis = tni_axis(c, y, axis);
+    if (c->failed)
+        return NULL;
+    if (x->op.shape[x_axis] != y->op.shape[y_axis])
+        return tni_reject(c, TN_ERROR_SHAPE, "the shapes %s and %s differ on axis %d",
+                          SHAPE_TEXT(x), SHAPE_TEXT(y), (int)axis);
+    x = tni_cast(c, tni_cast(c, x, dtype), accumulator_dtype(dtype));
+    node *products = MAP(c, MUL, x, tni_cast(c, y, dtype));
+    return tni_cast(c, tni_reduce(c, PRIM_ADD, products, 1U << (rank + axis), false), dtype);
+}
+
+tn_tensor tn_vecdot(tn_tensor x, tn_tensor y, int64_t axis)
+{
+    call c = tni_call_begin("vecdot");
+    node *left = tni_argument(&c, x);
+    return tni_call_end(&c, vecdot(&c, left, tni_argument(&c, y), axis));
 }

@@ -35,3 +35,12 @@ tn_dtype tni_promote(call *c, node *const *operands, int count)
         return TN_DTYPE_COUNT;
     return typed == TN_BOOL || (is_float(weak) && !is_float(typed)) ? weak : typed;
 }
+
+node *tni_conform_to_target(call *c, node *value, node *target, tn_dims shape)
+{
+    tn_dtype dtype = tni_promote(c, (node *[]){target, value}, 2);
+    if (!c->failed && dtype != target->op.dtype)
+        tni_reject(c, TN_ERROR_DTYPE, "a value of %s does not fit a tensor of %s; cast it",
+                   tn_dtype_name(value->op.dtype), tn_dtype_name(target->op.dtype));
+    return c->failed ? NULL : tni_conform(c, value, target->device, dtype, shape);
+}

@@ -1,98 +1,118 @@
+/* Reductions and scans by one primitive. */
 #include "runtime/ops/build.h"
 
-#include <tensorcl/elementwise.h>
+#include <math.h>
 #include <tensorcl/reduce.h>
-#include <tensorcl/tensor.h>
 
-static node *zeros_for(call *c, node *x, tn_dims shape)
+node *tni_identity(call *c, primitive p, tn_dtype dtype)
 {
-    node *zeros = tni_constant(c, x->device, x->op.dtype, shape, tni_integer(c, 0));
-    return tni_depend_on_fault(c, zeros, x->fault);
-}
-
-static int64_t reduced_length(const node *x, unsigned axes)
-{
-    int64_t length = 1;
-    for (int i = 0; i < x->op.rank; i++)
-        length *= axes >> i & 1 ? x->op.shape[i] : 1;
-    return length;
+    if (p == PRIM_ADD || p == PRIM_MUL)
+        return INT(c, p == PRIM_MUL);
+    if (is_float(dtype))
+        return tni_real(c, p == PRIM_MAXIMUM ? -INFINITY : INFINITY);
+    return INT(c, p == PRIM_MAXIMUM ? tni_lowest(dtype) : tni_highest(dtype));
 }
 
 node *tni_reduce(call *c, primitive p, node *x, unsigned axes, bool keepdims)
 {
     if (c->failed)
         return NULL;
-    tn_dims shape = TN_NO_DIMS;
-    for (int i = 0; i < x->op.rank; i++)
-        if (keepdims || !(axes >> i & 1))
-            shape.at[shape.count++] = axes >> i & 1 ? 1 : x->op.shape[i];
-    int64_t length = reduced_length(x, axes);
+    tn_dims shape = reduced_shape(tni_dims_of(x), axes, keepdims);
+    int64_t length = reduced_length(tni_dims_of(x), axes);
     if (length == 1)
         return tni_reshape(c, x, shape);
+    if (length == 0 && p != PRIM_ADD && p != PRIM_MUL)
+        return tni_reject(c, TN_ERROR_SHAPE, "an axis to reduce in %s is empty", SHAPE_TEXT(x));
     if (length == 0)
-        return p == PRIM_ADD ? zeros_for(c, x, shape)
-                             : tni_reject(c, TN_ERROR_SHAPE, "an axis to reduce in %s is empty",
-                                          SHAPE_TEXT(x));
+        return tni_filled_like(c, x, shape, tni_identity(c, p, x->op.dtype));
     op reduce = {OP_REDUCE, (uint8_t)p, x->op.dtype, .arity = 1, .axes = (uint8_t)axes};
     return tni_make(c, x->device, reduce, shape, &x);
 }
 
-static tn_dtype sum_dtype(tn_dtype dtype)
+node *tni_scan(call *c, primitive p, node *x, int axis, bool exclusive)
 {
-    return is_float(dtype) ? dtype : tni_dtypes[dtype].class == CLASS_UNSIGNED ? TN_U64 : TN_I64;
+    if (c->failed)
+        return NULL;
+    if (x->op.shape[axis] == 1)
+        return exclusive ? tni_filled_like(c, x, tni_dims_of(x), tni_identity(c, p, x->op.dtype))
+                         : x;
+    op scan = {OP_SCAN,
+               (uint8_t)p,
+               x->op.dtype,
+               .arity = 1,
+               .axes = (uint8_t)(1U << axis),
+               .exclusive = exclusive};
+    return tni_make(c, x->device, scan, tni_dims_of(x), &x);
 }
 
-static tn_tensor reduce_call(primitive p, tn_tensor x, tn_dims axes, bool keepdims)
+/* The argument in the result's dtype: `wanted`, or if that is NULL the primitive's usual one. */
+static node *operand(call *c, primitive p, tn_tensor x, const tn_dtype *wanted)
 {
-    call c = tni_call_begin(tni_reductions[p].name);
-    node *n = tni_tensor_argument(&c, x);
-    unsigned mask = tni_axis_mask(&c, n, axes);
-    if (c.failed)
-        return tni_call_end(&c, NULL);
-    tn_dtype result = p == PRIM_ADD ? sum_dtype(n->op.dtype) : n->op.dtype;
-    n = tni_reduce(&c, p, tni_cast(&c, n, is_half(result) ? TN_F32 : result), mask, keepdims);
-    return tni_call_end(&c, tni_cast(&c, n, result));
+    node *n = tni_tensor_argument(c, x);
+    if (c->failed || (wanted && !tni_check_dtype(c, *wanted)))
+        return NULL;
+    return tni_cast(c, n,
+                    wanted                           ? *wanted
+                    : p == PRIM_ADD || p == PRIM_MUL ? sum_dtype(n->op.dtype)
+                                                     : n->op.dtype);
 }
 
-tn_tensor tn_sum(tn_tensor x, tn_dims axes, bool keepdims)
+static tn_tensor end_reduced(call *c, primitive p, node *x, tn_dims axes, bool keepdims)
 {
-    return reduce_call(PRIM_ADD, x, axes, keepdims);
+    unsigned mask = tni_axis_mask(c, x, axes);
+    if (c->failed)
+        return tni_call_end(c, NULL);
+    node *wide = tni_cast(c, x, accumulator_dtype(x->op.dtype));
+    return tni_call_end(c, tni_cast(c, tni_reduce(c, p, wide, mask, keepdims), x->op.dtype));
 }
 
-tn_tensor tn_max(tn_tensor x, tn_dims axes, bool keepdims)
+static tn_tensor end_scanned(call *c, primitive p, node *x, int64_t axis, bool exclusive,
+                             bool reverse)
 {
-    return reduce_call(PRIM_MAXIMUM, x, axes, keepdims);
+    int along = tni_axis(c, x, axis);
+    if (c->failed)
+        return tni_call_end(c, NULL);
+    unsigned flipped = (unsigned)reverse << along;
+    node *wide = tni_flip(c, tni_cast(c, x, accumulator_dtype(x->op.dtype)), flipped);
+    node *running = tni_cast(c, tni_scan(c, p, wide, along, exclusive), x->op.dtype);
+    return tni_call_end(c, tni_flip(c, running, flipped));
 }
 
-tn_tensor tn_min(tn_tensor x, tn_dims axes, bool keepdims)
+#define DTYPE_PARAMETER tn_dtype dtype,
+
+#define REDUCTION(name, p, dtype_parameter, input) \
+    tn_tensor tn_##name(tn_tensor x, dtype_parameter tn_dims axes, bool keepdims) \
+    { \
+        call c = tni_call_begin(#name); \
+        return end_reduced(&c, p, input, axes, keepdims); \
+    }
+
+#define SCAN(name, p, dtype_parameter, wanted) \
+    tn_tensor tn_##name(tn_tensor x, dtype_parameter int64_t axis, bool exclusive, bool reverse) \
+    { \
+        call c = tni_call_begin(#name); \
+        return end_scanned(&c, p, operand(&c, p, x, wanted), axis, exclusive, reverse); \
+    }
+
+static node *truth_of(call *c, tn_tensor x)
 {
-    return reduce_call(PRIM_MINIMUM, x, axes, keepdims);
+    return tni_cast(c, tni_tensor_argument(c, x), TN_BOOL);
 }
 
-tn_tensor tn_softmax(tn_tensor x, int64_t axis)
-{
-    tni_composite_begin("softmax");
-    tn_dtype dtype = tn_dtype_of(x);
-    dtype = is_dtype(dtype) && is_float(dtype) ? dtype : TN_F32;
-    tn_tensor wide = tn_cast(x, tni_dtypes[dtype].computed_as);
-    /* An empty axis has no max, and an empty result needs none. */
-    tn_tensor peak = (tn_size(x) == 0 ? tn_sum : tn_max)(wide, TN_DIMS(axis), true);
-    tn_tensor powers = tn_exp(tn_sub(wide, peak));
-    return tni_composite_end(tn_cast(tn_div(powers, tn_sum(powers, TN_DIMS(axis), true)), dtype));
-}
+REDUCTION(sum, PRIM_ADD, , operand(&c, PRIM_ADD, x, NULL))
+REDUCTION(prod, PRIM_MUL, , operand(&c, PRIM_MUL, x, NULL))
+REDUCTION(sum_as, PRIM_ADD, DTYPE_PARAMETER, operand(&c, PRIM_ADD, x, &dtype))
+REDUCTION(prod_as, PRIM_MUL, DTYPE_PARAMETER, operand(&c, PRIM_MUL, x, &dtype))
+REDUCTION(max, PRIM_MAXIMUM, , tni_tensor_argument(&c, x))
+REDUCTION(min, PRIM_MINIMUM, , tni_tensor_argument(&c, x))
+REDUCTION(max_abs, PRIM_MAXIMUM, , MAP(&c, ABS, tni_tensor_argument(&c, x)))
+REDUCTION(any, PRIM_ADD, , truth_of(&c, x))
+REDUCTION(all, PRIM_MUL, , truth_of(&c, x))
+REDUCTION(count_nonzero, PRIM_ADD, , tni_cast(&c, truth_of(&c, x), TN_I64))
 
-tn_tensor tn_mean(tn_tensor x, tn_dims axes, bool keepdims)
-{
-    call c = tni_call_begin("mean");
-    node *n = tni_tensor_argument(&c, x);
-    unsigned mask = tni_axis_mask(&c, n, axes);
-    if (c.failed)
-        return tni_call_end(&c, NULL);
-    tn_dtype result = is_float(n->op.dtype) ? n->op.dtype : TN_F32;
-    /* Integers that cannot overflow a 64-bit sum are added exactly. */
-    bool exact = !is_float(n->op.dtype) && tni_dtypes[n->op.dtype].size < 8;
-    tn_dtype total = exact ? TN_I64 : tni_dtypes[result].computed_as;
-    node *sum = tni_reduce(&c, PRIM_ADD, tni_cast(&c, n, total), mask, keepdims);
-    node *mean = MAP(&c, DIV, sum, tni_integer(&c, reduced_length(n, mask)));
-    return tni_call_end(&c, tni_cast(&c, mean, result));
-}
+SCAN(cumsum, PRIM_ADD, , NULL)
+SCAN(cumprod, PRIM_MUL, , NULL)
+SCAN(cumsum_as, PRIM_ADD, DTYPE_PARAMETER, &dtype)
+SCAN(cumprod_as, PRIM_MUL, DTYPE_PARAMETER, &dtype)
+SCAN(cummax, PRIM_MAXIMUM, , NULL)
+SCAN(cummin, PRIM_MINIMUM, , NULL)

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 #include <tensorcl/create.h>
+#include <tensorcl/tensor.h>
 
 static node *scalar(call *c, weak_scalar value)
 {
@@ -56,6 +57,19 @@ double tni_scalar_as_real(const node *scalar)
 {
     return scalar->scalar.class == CLASS_FLOAT ? scalar->scalar.real
                                                : (double)scalar->scalar.integer;
+}
+
+tn_status tn_scalar_value(tn_tensor t, double *value)
+{
+    call c = tni_call_begin("scalar_value");
+    node *n = tni_scalar_argument(&c, t, "argument");
+    if (n && value)
+        *value = tni_scalar_as_real(n);
+    tn_tensor outcome = tni_call_end(
+        &c, value ? n : tni_reject(&c, TN_ERROR_ARGUMENT, "the place for the value is NULL"));
+    tn_status status = tn_check(outcome);
+    tn_release(outcome);
+    return status;
 }
 
 static int128 wrapping_mul(int128 a, int128 b)
@@ -132,25 +146,24 @@ node *tni_fold(call *c, primitive p, dtype_class class, node *const *operands)
     return class == CLASS_FLOAT ? tni_real(c, out.real) : tni_integer(c, out.integer);
 }
 
-static int128 lowest(tn_dtype dtype)
+int128 tni_lowest(tn_dtype dtype)
 {
     const dtype_info *type = &tni_dtypes[dtype];
     return type->class == CLASS_SIGNED ? -((int128)1 << (8 * type->size - 1)) : 0;
 }
 
-static int128 highest(tn_dtype dtype)
+int128 tni_highest(tn_dtype dtype)
 {
-    return lowest(dtype) + ((int128)1 << 8 * tni_dtypes[dtype].size) - 1;
+    return dtype == TN_BOOL ? 1 : tni_lowest(dtype) + ((int128)1 << 8 * tni_dtypes[dtype].size) - 1;
 }
 
 bool tni_scalar_fits(const node *scalar, tn_dtype dtype)
 {
     int128 value = scalar->scalar.integer;
-    return !is_integer(dtype) || (value >= lowest(dtype) && value <= highest(dtype));
+    return !is_integer(dtype) || (value >= tni_lowest(dtype) && value <= tni_highest(dtype));
 }
 
-/* Once, to nearest even, with the dtype's own denormals and overflow. */
-static double rounded_to(tn_dtype dtype, long double value)
+double tni_rounded_to(tn_dtype dtype, long double value, long double (*to_integer)(long double))
 {
     const dtype_info *type = &tni_dtypes[dtype];
     if (!isfinite(value))
@@ -158,13 +171,12 @@ static double rounded_to(tn_dtype dtype, long double value)
     int exponent = 0;
     frexpl(value, &exponent);
     int last_bit = (int)max64(exponent, 3 - type->max_exponent) - type->precision;
-    long double nearest = ldexpl(rintl(ldexpl(value, -last_bit)), last_bit);
+    long double nearest = ldexpl(to_integer(ldexpl(value, -last_bit)), last_bit);
     return fabsl(nearest) < ldexpl(1, type->max_exponent) ? (double)nearest
                                                           : copysign(INFINITY, (double)value);
 }
 
-/* As a kernel's register holds it, with a signed integer extended to 64 bits. */
-static uint64_t bits_of(weak_scalar value, tn_dtype dtype)
+uint64_t tni_register_bits(weak_scalar value, tn_dtype dtype)
 {
     long double exact = value.class == CLASS_FLOAT ? value.real : (long double)value.integer;
     uint64_t bits = 0;
@@ -172,7 +184,7 @@ static uint64_t bits_of(weak_scalar value, tn_dtype dtype)
         double real = (double)exact;
         memcpy(&bits, &real, sizeof real);
     } else if (is_float(dtype)) {
-        float real = dtype == TN_F32 ? (float)exact : (float)rounded_to(dtype, exact);
+        float real = dtype == TN_F32 ? (float)exact : (float)tni_rounded_to(dtype, exact, rintl);
         memcpy(&bits, &real, sizeof real);
     } else if (dtype == TN_BOOL) {
         bits = exact != 0 ? UINT64_MAX : 0;
@@ -180,9 +192,9 @@ static uint64_t bits_of(weak_scalar value, tn_dtype dtype)
         bits = (uint64_t)value.integer;
     } else if (!isnan(value.real)) {
         int128 whole = (int128)fmin(fmax(value.real, -0x1p65), 0x1p65);
-        bits = (uint64_t)(whole < lowest(dtype)    ? lowest(dtype)
-                          : whole > highest(dtype) ? highest(dtype)
-                                                   : whole);
+        bits = (uint64_t)(whole < tni_lowest(dtype)    ? tni_lowest(dtype)
+                          : whole > tni_highest(dtype) ? tni_highest(dtype)
+                                                       : whole);
     }
     return bits;
 }
@@ -198,7 +210,7 @@ node *tni_constant(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, co
                           tn_dtype_name(dtype));
     node *n = tni_make(c, device, (op){.kind = OP_CONSTANT, .dtype = (uint8_t)dtype}, shape, NULL);
     if (n)
-        n->parameters[0] = bits_of(scalar->scalar, dtype);
+        n->parameters[0] = tni_register_bits(scalar->scalar, dtype);
     return n;
 }
 
@@ -214,4 +226,13 @@ node *tni_tensor_argument(call *c, tn_tensor t)
 {
     node *x = tni_argument(c, t);
     return x ? tni_on_default_device(c, x, x->op.dtype) : NULL;
+}
+
+node *tni_scalar_argument(call *c, tn_tensor t, const char *role)
+{
+    node *n = tni_argument(c, t);
+    if (n && n->kind != NODE_SCALAR)
+        return tni_reject(c, TN_ERROR_ARGUMENT, "the %s must be a weak scalar, such as tn_int(1)",
+                          role);
+    return n;
 }

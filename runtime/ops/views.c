@@ -3,7 +3,7 @@
 #include <string.h>
 #include <tensorcl/views.h>
 
-static view whole_view(const node *x)
+view tni_whole_view(const node *x)
 {
     view v = {.shape = tni_dims_of(x)};
     for (int i = 0; i < x->op.rank; i++) {
@@ -50,7 +50,7 @@ static bool keeps_order(const node *x, const view *v)
     return product(v->shape.at, v->shape.count) == op_size(&x->op);
 }
 
-static node *make_view(call *c, node *x, const view *v)
+node *tni_view(call *c, node *x, const view *v)
 {
     if (!tni_check_shape(c, v->shape))
         return NULL;
@@ -72,6 +72,14 @@ bool tni_broadcast_shapes(tn_dims *shape, tn_dims other)
     return true;
 }
 
+bool tni_broadcast_with(call *c, tn_dims *shape, tn_dims other)
+{
+    if (!c->failed && !tni_broadcast_shapes(shape, other))
+        tni_reject(c, TN_ERROR_SHAPE, "the shapes %s and %s do not broadcast", DIMS_TEXT(*shape),
+                   DIMS_TEXT(other));
+    return !c->failed;
+}
+
 node *tni_broadcast(call *c, node *x, tn_dims shape)
 {
     if (c->failed || tni_has_shape(x, shape))
@@ -85,7 +93,7 @@ node *tni_broadcast(call *c, node *x, tn_dims shape)
         v.source_axis[i] = (int8_t)(repeats ? NO_AXIS : i - added);
         v.step[i] = !repeats;
     }
-    return fits ? make_view(c, x, &v)
+    return fits ? tni_view(c, x, &v)
                 : tni_reject(c, TN_ERROR_SHAPE, "the shape %s does not broadcast to %s",
                              SHAPE_TEXT(x), DIMS_TEXT(shape));
 }
@@ -123,53 +131,6 @@ tn_tensor tn_reshape(tn_tensor x, tn_dims shape)
     return tni_call_end(&c, tni_reshape(&c, n, resolve_shape(&c, n, shape)));
 }
 
-static node *permute(call *c, node *x, tn_dims axes)
-{
-    unsigned named = tni_axis_mask(c, x, axes);
-    if (c->failed)
-        return NULL;
-    if (named != (1U << x->op.rank) - 1)
-        return tni_reject(c, TN_ERROR_SHAPE, "%s does not list every axis of the shape %s",
-                          DIMS_TEXT(axes), SHAPE_TEXT(x));
-    view v = whole_view(x);
-    for (int i = 0; i < x->op.rank; i++) {
-        v.source_axis[i] =
-            (int8_t)(axes.count < 0 ? x->op.rank - 1 - i : tni_axis(c, x, axes.at[i]));
-        v.shape.at[i] = x->op.shape[v.source_axis[i]];
-    }
-    return make_view(c, x, &v);
-}
-
-tn_tensor tn_permute(tn_tensor x, tn_dims axes)
-{
-    call c = tni_call_begin("permute");
-    return tni_call_end(&c, permute(&c, tni_tensor_argument(&c, x), axes));
-}
-
-tn_tensor tn_transpose(tn_tensor x)
-{
-    call c = tni_call_begin("transpose");
-    node *n = tni_tensor_argument(&c, x);
-    int rows = tni_axis(&c, n, -2);
-    tn_dims axes = {.count = rows + 2};
-    for (int i = 0; i < axes.count; i++)
-        axes.at[i] = i < rows ? i : 2 * rows + 1 - i;
-    return tni_call_end(&c, permute(&c, n, axes));
-}
-
-tn_tensor tn_flip(tn_tensor x, tn_dims axes)
-{
-    call c = tni_call_begin("flip");
-    node *n = tni_tensor_argument(&c, x);
-    unsigned flipped = tni_axis_mask(&c, n, axes);
-    if (c.failed)
-        return tni_call_end(&c, NULL);
-    view v = whole_view(n);
-    for (int i = 0; i < n->op.rank; i++)
-        v.step[i] = flipped >> i & 1 ? -1 : 1;
-    return tni_call_end(&c, make_view(&c, n, &v));
-}
-
 static int64_t clamped_bound(int64_t bound, int64_t size, bool backwards, bool is_start)
 {
     int64_t first = backwards ? size - 1 : 0;
@@ -196,7 +157,7 @@ view tni_slice_view(call *c, const node *x, const tn_range *ranges, int count)
 {
     if (c->failed)
         return (view){0};
-    view v = whole_view(x);
+    view v = tni_whole_view(x);
     if (count < 0 || count > x->op.rank)
         tni_reject(c, TN_ERROR_SHAPE, "%d ranges do not fit the shape %s", count, SHAPE_TEXT(x));
     else if (count > 0 && !ranges)
@@ -215,5 +176,20 @@ tn_tensor tn_slice(tn_tensor x, const tn_range *ranges, int count)
     call c = tni_call_begin("slice");
     node *n = tni_tensor_argument(&c, x);
     view v = tni_slice_view(&c, n, ranges, count);
-    return tni_call_end(&c, make_view(&c, n, &v));
+    return tni_call_end(&c, tni_view(&c, n, &v));
+}
+
+node *tni_narrow(call *c, node *x, int axis, int64_t start, int64_t length)
+{
+    if (c->failed)
+        return NULL;
+    view v = tni_whole_view(x);
+    v.shape.at[axis] = length;
+    v.offsets[axis] = (uint64_t)start;
+    return tni_view(c, x, &v);
+}
+
+node *tni_flatten(call *c, node *x)
+{
+    return c->failed ? NULL : tni_reshape(c, x, TN_DIMS(op_size(&x->op)));
 }
