@@ -4,7 +4,7 @@
 #define JIT_CODE_H
 
 #include "base/arena.h"
-#include "jit/primitives.h"
+#include "jit/trace.h"
 
 typedef enum instruction_kind {
     /* The kernel's parameters, in order. */
@@ -44,6 +44,7 @@ typedef enum instruction_kind {
 typedef enum access_mode {
     ACCESS_SINGLE,    /* one element for all lanes */
     ACCESS_SCATTERED, /* an index for each lane */
+    ACCESS_LOOKED_UP, /* the same, where the indices are not simply evenly spaced */
     ACCESS_VECTOR,
     ACCESS_ALIGNED,
     ACCESS_STREAMING /* aligned, and written past the cache */
@@ -83,6 +84,16 @@ static inline size_t code_bytes(const kernel_code *code)
 static inline bool is_scan(instruction_kind kind)
 {
     return kind == IN_SCAN || kind == IN_SCAN_BEFORE;
+}
+
+/* What the sorting networks in kernels/ hold at once. */
+enum { GPU_SORT_BYTES = 16384, CPU_SORT_BYTES = 131072, CPU_SORT_LANES = 8 };
+
+/* Whether it is the network that a whole work-group runs in local memory. */
+static inline bool shares_cells(const kernel_code *code)
+{
+    const instruction *last = &code->at[code->count - 1];
+    return code->gpu_schedule && last->kind == IN_CALL && last->literal == OP_SORT;
 }
 
 typedef struct kernel_name {

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+typedef struct emitted_sum {
+    affine terms;
+    int instruction;
+} emitted_sum;
+
 typedef struct emitter {
     const compiler *c;
     const lowered *k;
@@ -9,6 +14,7 @@ typedef struct emitter {
     launch *out;
     kernel_code *header;
     LIST(instruction) code;
+    LIST(emitted_sum) sums;
     int first_output;
     int size_room; /* how many more sizes fit among the arguments */
     int counters[LOOP_COUNT];
@@ -135,15 +141,26 @@ static int add_loop_terms(emitter *e, int sum, affine index, loop_role role)
     return sum;
 }
 
-/* The terms that are not on LOOP_LANES, or NONE. */
+/* Indices that differ only by a constant, such as those in a tile, share the rest. */
+static int emit_terms(emitter *e, affine terms)
+{
+    for (int i = 0; i < e->sums.count; i++)
+        if (tni_index_equal(e->sums.at[i].terms, terms))
+            return e->sums.at[i].instruction;
+    int sum = add_loop_terms(e, NONE, terms, LOOP_ITEMS);
+    for (int i = 0; i < terms.count; i++)
+        if (terms.terms[i].atom >= e->k->axis_count)
+            sum = add_term(e, sum, e->atoms[terms.terms[i].atom], terms.terms[i].factor);
+    sum = add_loop_terms(e, sum, terms, LOOP_STEPS);
+    PUSH(e->c->scratch, e->sums, (emitted_sum){terms, sum});
+    return sum;
+}
+
+/* All of an index that is not on LOOP_LANES, or NONE. */
 static int emit_base(emitter *e, affine index)
 {
-    int sum = index.constant != 0 ? size(e, (uint64_t)index.constant) : NONE;
-    sum = add_loop_terms(e, sum, index, LOOP_ITEMS);
-    for (int i = 0; i < index.count; i++)
-        if (index.terms[i].atom >= e->k->axis_count)
-            sum = add_term(e, sum, e->atoms[index.terms[i].atom], index.terms[i].factor);
-    return add_loop_terms(e, sum, index, LOOP_STEPS);
+    int sum = emit_terms(e, (affine){0, index.count, index.terms});
+    return index.constant != 0 ? add_term(e, sum, size(e, (uint64_t)index.constant), 1) : sum;
 }
 
 static int add_lane_terms(emitter *e, int base, affine index)
@@ -160,6 +177,8 @@ static int emit_atom(emitter *e, const atom *a)
     if (a->kind == ATOM_VALUE)
         return add(e, make(IN_TO_INDEX, e->values[a->id], NONE, NONE));
     int index = add_lane_terms(e, emit_base(e, a->dividend), a->dividend);
+    if (a->kind == ATOM_CLAMPED)
+        return binary(e, IN_MIN, index, size(e, (uint64_t)a->max));
     if (a->kind == ATOM_QUOTIENT)
         return divide(e, index, a->divisor);
     divide_off(e, &index, a->divisor);
@@ -220,7 +239,11 @@ static int emit_address(emitter *e, const value *v, uint8_t *access)
         return add_term(e, base, e->counters[LOOP_LANES], 1);
     }
     int address = add_lane_terms(e, base, v->index);
-    *access = e->code.at[address].per_lane ? ACCESS_SCATTERED : ACCESS_SINGLE;
+    bool irregular =
+        (base != NONE && e->code.at[base].per_lane) || e->s->loops[LOOP_LANES].count > 1;
+    *access = !e->code.at[address].per_lane     ? ACCESS_SINGLE
+              : irregular && v->kind == IN_LOAD ? ACCESS_LOOKED_UP
+                                                : ACCESS_SCATTERED;
     return address;
 }
 
@@ -236,6 +259,10 @@ static int emit_value(emitter *e, const value *v)
     if (v->kind == IN_SPLAT) {
         argument source = {scalar_sources[v->form], .node = v->node};
         in.operands[0] = parameter(e, IN_SCALAR, v->dtype, source);
+    } else if (v->kind == IN_SKIP_FROM) {
+        in.operands[2] = in.operands[0];
+        in.operands[0] = add_lane_terms(e, emit_base(e, v->index), v->index);
+        in.operands[1] = literal(e, (uint64_t)v->limit);
     } else if (v->kind == IN_FROM_INDEX) {
         in.operands[0] = add_lane_terms(e, emit_base(e, v->index), v->index);
     } else if (v->kind == IN_LOAD || v->kind == IN_STORE) {

@@ -30,7 +30,7 @@ static void explain_operation(const trace_node *n, text *out)
         [OP_RESHAPE] = "reshape", [OP_VIEW] = "view",           [OP_TAKE] = "take",
         [OP_MATMUL] = "matmul",   [OP_UPDATE] = "slice_assign", [OP_BITCAST] = "bitcast",
         [OP_SCATTER] = "scatter", [OP_SEGMENTS] = "scatter",    [OP_SORT] = "sort",
-        [OP_MERGE] = "merge",     [OP_INPUT] = "load"};
+        [OP_MERGE] = "merge",     [OP_SELECT] = "select",       [OP_INPUT] = "load"};
     const char *name =
         n->op.kind == OP_MAP ? tni_primitives[n->op.primitive].name : names[n->op.kind];
     tni_text_printf(out, "%s%s",

@@ -34,8 +34,7 @@ affine tni_index_atom(index_space *space, atom wanted)
     return (affine){0, wanted.max > 0, only};
 }
 
-/* a * factor + b */
-static affine scale_and_add(index_space *space, affine a, int64_t factor, affine b)
+affine tni_index_sum(index_space *space, affine a, int64_t factor, affine b)
 {
     term *terms = NEW(space->memory, term, a.count + b.count);
     int count = 0;
@@ -92,7 +91,7 @@ static affine split_digit(index_space *space, digit *whole, int64_t size)
     for (int i = 0; i < index.count; i++)
         if (index.terms[i].factor % size == 0)
             multiples[high.count++] = (term){index.terms[i].atom, index.terms[i].factor / size};
-    affine low = scale_and_add(space, high, -size, index);
+    affine low = tni_index_sum(space, high, -size, index);
     if (always_below(space, low, size)) {
         whole->value = high;
         return low;
@@ -107,7 +106,7 @@ affine tni_position_flat(index_space *space, position at)
 {
     affine flat = {0};
     for (int i = 0; i < at.count; i++)
-        flat = scale_and_add(space, flat, at.digits[i].extent, at.digits[i].value);
+        flat = tni_index_sum(space, flat, at.digits[i].extent, at.digits[i].value);
     return flat;
 }
 
@@ -119,7 +118,7 @@ position tni_position_in_shape(index_space *space, position at, const int64_t *s
     for (int axis = rank - 1; axis >= 0; axis--) {
         while (rest.extent % shape[axis] != 0) {
             digit outer = at.digits[--unused];
-            rest.value = scale_and_add(space, outer.value, rest.extent, rest.value);
+            rest.value = tni_index_sum(space, outer.value, rest.extent, rest.value);
             rest.extent *= outer.extent;
         }
         digits[axis].extent = shape[axis];
@@ -173,7 +172,7 @@ position tni_position_in_source(index_space *space, const compiler *c, int node,
         if (view->source_axis[i] == NO_AXIS)
             continue;
         affine *coordinate = &digits[view->source_axis[i]].value;
-        *coordinate = scale_and_add(space, at.digits[i].value, view->step[i], *coordinate);
+        *coordinate = tni_index_sum(space, at.digits[i].value, view->step[i], *coordinate);
         coordinate->constant += (shaped->shape[i] - 1) * max64(-view->step[i], 0);
     }
     return (position){source->rank, digits};

@@ -20,9 +20,10 @@ typedef struct affine {
 } affine;
 
 typedef enum atom_kind {
-    ATOM_AXIS,   /* loop axis `id`, which is also its number as an atom */
-    ATOM_OFFSET, /* parameter `part` of node `id` */
-    ATOM_VALUE,  /* the kernel's value `id` */
+    ATOM_AXIS,    /* loop axis `id`, which is also its number as an atom */
+    ATOM_OFFSET,  /* parameter `part` of node `id` */
+    ATOM_VALUE,   /* the kernel's value `id` */
+    ATOM_CLAMPED, /* the dividend, or `max` if that is less */
     ATOM_QUOTIENT,
     ATOM_REMAINDER
 } atom_kind;
@@ -56,6 +57,9 @@ typedef struct position {
 } position;
 
 affine tni_index_atom(index_space *space, atom wanted);
+/* a * factor + b */
+affine tni_index_sum(index_space *space, affine a, int64_t factor, affine b);
+
 bool tni_index_equal(affine a, affine b);
 int64_t tni_index_factor(affine index, int atom);
 

@@ -1,6 +1,10 @@
 #include "jit/lower.h"
 
+#include "jit/path.h"
+
 #include <string.h>
+
+enum { TILE_ROWS = 8, MIN_TILED_WIDTH = 16, MAX_TILED_VALUES = 64 };
 
 /* The value of a node at one flat index. */
 typedef struct memo {
@@ -15,6 +19,7 @@ typedef struct lowering {
     lowered out;
     position element; /* of the shape that is reduced, or of the output if nothing is */
     position row;
+    int64_t tiled_extent; /* of the tiled axis, before it was */
 } lowering;
 
 static int value_of(lowering *l, int node, position at);
@@ -190,18 +195,45 @@ static value lower_output(lowering *l, const group *g, int node)
     return store;
 }
 
-static position position_without(lowering *l, axis_role left_out)
+static affine counter_of(lowering *l, int axis)
+{
+    return tni_index_atom(&l->out.space,
+                          (atom){ATOM_AXIS, axis, .max = l->out.axes[axis].extent - 1});
+}
+
+/* The last tile is moved back to end with the axis. */
+static affine tile_start(lowering *l)
+{
+    affine start =
+        tni_index_sum(&l->out.space, counter_of(l, l->out.tiled_axis), l->out.tile, (affine){0});
+    if (l->tiled_extent % l->out.tile == 0)
+        return start;
+    return tni_index_atom(&l->out.space, (atom){ATOM_CLAMPED, .dividend = start,
+                                                .max = l->tiled_extent - l->out.tile});
+}
+
+static position position_without(lowering *l, axis_role left_out, int within_tile)
 {
     digit *digits = NEW(l->c->scratch, digit, l->out.axis_count);
     int count = 0;
     for (int i = 0; i < l->out.axis_count; i++) {
-        loop_axis axis = l->out.axes[i];
-        atom counter = {.kind = ATOM_AXIS, .id = i, .max = axis.extent - 1};
-        affine index = tni_index_atom(&l->out.space, counter);
-        if (axis.role != left_out)
-            digits[count++] = (digit){index, axis.extent};
+        digits[count] = (digit){counter_of(l, i), l->out.axes[i].extent};
+        if (i == l->out.tiled_axis) {
+            digits[count] = (digit){tile_start(l), l->tiled_extent};
+            digits[count].value.constant += within_tile;
+        }
+        count += l->out.axes[i].role != left_out;
     }
     return (position){count, digits};
+}
+
+/* Leaves the rows that the last tile shares with the one before to that one. */
+static void skip_overlap(lowering *l, int within_tile, int after)
+{
+    affine wanted =
+        tni_index_sum(&l->out.space, counter_of(l, l->out.tiled_axis), l->out.tile, (affine){0});
+    add(l, (value){IN_SKIP_FROM, .operands = {after}, .operand_count = 1, .limit = within_tile + 1,
+                   .index = tni_index_sum(&l->out.space, tile_start(l), -1, wanted)});
 }
 
 static void lower_outputs(lowering *l, const group *g)
@@ -209,16 +241,60 @@ static void lower_outputs(lowering *l, const group *g)
     compiler *c = l->c;
     l->out.space = (index_space){.memory = c->scratch, .axis_to_split = NONE};
     l->out.values.count = l->out.nodes.count = 0;
-    l->element = position_without(l, AXIS_PART);
-    l->row = position_without(l, AXIS_REDUCED);
+    for (int i = 0; i < l->out.axis_count; i++)
+        counter_of(l, i); /* an axis is the atom of its own number */
     /* Stores come after every load, so that an output can take over an input's buffer. */
-    value *stores = NEW(c->scratch, value, g->outputs.count);
-    for (int i = g->outputs.count - 1; i >= 0; i--)
-        stores[i] = lower_output(l, g, g->outputs.at[i]);
-    for (int i = g->outputs.count - 1; i >= 0; i--)
+    int outputs = g->outputs.count;
+    value *stores = NEW(c->scratch, value, outputs * l->out.tile);
+    for (int i = outputs * l->out.tile - 1; i >= 0; i--) {
+        l->element = position_without(l, AXIS_PART, i / outputs);
+        l->row = position_without(l, AXIS_REDUCED, i / outputs);
+        stores[i] = lower_output(l, g, g->outputs.at[i % outputs]);
+    }
+    for (int i = outputs * l->out.tile - 1; i >= 0; i--) {
+        if (l->tiled_extent % l->out.tile != 0)
+            skip_overlap(l, i / outputs, stores[i].operands[0]);
         add(l, stores[i]);
+    }
     for (int i = 0; i < l->out.nodes.count; i++)
         c->memos[l->out.nodes.at[i]] = NULL;
+}
+
+/* Whether the kernel walks along some input that is the same all along a kept axis, as a matrix
+ * product does its right operand. */
+static bool rereads_along(const lowered *k, int axis)
+{
+    for (int i = 0; i < k->values.count; i++) {
+        affine index = k->values.at[i].index;
+        unsigned roles = 0;
+        for (int t = 0; k->values.at[i].kind == IN_LOAD && t < index.count; t++)
+            roles |=
+                index.terms[t].atom < k->axis_count ? 1U << k->axes[index.terms[t].atom].role : 0;
+        if (roles == (1U << AXIS_KEPT | 1U << AXIS_REDUCED) && tni_index_factor(index, axis) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Computing several such rows at once shares those loads, and keeps more sums in flight. */
+static bool choose_tile(lowering *l, const group *g)
+{
+    lowered *k = &l->out;
+    int last = k->axis_count - 1;
+    while (last >= 0 && k->axes[last].role != AXIS_KEPT)
+        last--;
+    int axis = last - 1;
+    while (axis >= 0 && !(k->axes[axis].role == AXIS_KEPT && rereads_along(k, axis)))
+        axis--;
+    bool only_reduces = g->reductions == 1 && g->outputs.count == 1 && g->row_path == PATH_OUTPUT;
+    if (axis < 0 || !only_reduces || k->order != ORDER_ANY ||
+        k->axes[last].extent < MIN_TILED_WIDTH || k->values.count > MAX_TILED_VALUES)
+        return false;
+    k->tiled_axis = axis;
+    l->tiled_extent = k->axes[axis].extent;
+    l->out.tile = (int)min64(TILE_ROWS, l->tiled_extent);
+    k->axes[axis].extent = ceil_div(l->tiled_extent, l->out.tile);
+    return true;
 }
 
 static void add_axis(lowered *k, int64_t extent, axis_role role)
@@ -241,7 +317,11 @@ static bool split_suggested_axis(lowered *k)
 /* It starts with the fewest axes, and tries again with one more for as long as a view wants one. */
 lowered tni_lower(compiler *c, const group *g, int group_id)
 {
-    lowering l = {c, group_id, .out = {.order = g->rows.order, .part_length = g->rows.part_length}};
+    lowering l = {c, group_id,
+                  .out = {.tile = 1,
+                          .tiled_axis = NONE,
+                          .order = g->rows.order,
+                          .part_length = g->rows.part_length}};
     int first = g->outputs.at[0];
     if (g->rows.count == 0) {
         int shaped = op_has_target(op_of(c, first)) ? input_of(c, first, 1) : first;
@@ -253,5 +333,7 @@ lowered tni_lower(compiler *c, const group *g, int group_id)
     do
         lower_outputs(&l, g);
     while (split_suggested_axis(&l.out));
+    if (choose_tile(&l, g))
+        lower_outputs(&l, g);
     return l.out;
 }

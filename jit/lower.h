@@ -16,18 +16,21 @@ typedef struct loop_axis {
 typedef enum scalar_form { SCALAR_PLAIN, SCALAR_MULTIPLIER, SCALAR_SHIFT } scalar_form;
 
 typedef struct value {
-    instruction_kind kind; /* IN_SPLAT or a later one */
+    instruction_kind kind; /* IN_SKIP_FROM or a later one */
     primitive primitive;
     tn_dtype dtype;
     int operands[MAX_INPUTS], operand_count;
     int node; /* whose buffer or scalar it reads or writes */
     scalar_form form;
     affine index; /* of a load, a store or IN_FROM_INDEX */
+    int limit; /* IN_SKIP_FROM ends the item, once its operand is known, if `index` has reached this
+                */
 } value;
 
 typedef struct lowered {
     loop_axis axes[MAX_LOOP_AXES]; /* outermost first */
     int axis_count;
+    int tiled_axis, tile; /* each step of that axis computes this many rows; or NONE and 1 */
     row_order order;
     int64_t part_length;
     index_space space;

@@ -23,7 +23,7 @@ static int64_t elements_touched(const lowered *k, affine index, int64_t limit)
 
 static int64_t loop_size(const lowered *k)
 {
-    int64_t size = 1;
+    int64_t size = k->tile;
     for (int i = 0; i < k->axis_count; i++)
         size *= k->axes[i].role == AXIS_PART ? 1 : k->axes[i].extent;
     return size;
@@ -67,7 +67,7 @@ static output plan_output(const compiler *c, const lowered *k, const value *stor
     }
     /* A row's result is written by one member of a team, while others may still be reading. */
     const op *stored = op_of(c, store->node);
-    if (op_size(stored) != loop_size(k) || stored->kind == OP_PARTIAL)
+    if (op_size(stored) != loop_size(k) || k->tile > 1 || stored->kind == OP_PARTIAL)
         return out;
     for (int i = 0; i < k->values.count; i++) {
         const value *v = &k->values.at[i];
@@ -88,7 +88,7 @@ static void plan_kernel(compiler *c, const group *g, int group_id, launch *out)
         PUSH(c->kept, out->nodes, k.nodes.at[i]);
     tni_emit(c, g, &k, &s, out);
     for (int i = 0; i < k.values.count; i++)
-        if (k.values.at[i].kind == IN_STORE)
+        if (k.values.at[i].kind == IN_STORE && output_number(out, k.values.at[i].node) < 0)
             PUSH(c->kept, out->outputs, plan_output(c, &k, &k.values.at[i], out->target));
 }
 

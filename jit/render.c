@@ -5,19 +5,17 @@
 #include <stdio.h>
 #include <string.h>
 
-static kernel_name routine_name(const instruction *call)
-{
-    if (call->literal == OP_SEGMENTS)
-        return (kernel_name){"scatter_segments"};
-    return call->literal == OP_SORT ? (kernel_name){"sort_runs"} : (kernel_name){"merge_runs"};
-}
+static const kernel_name routine_names[] = {[OP_SEGMENTS] = {"scatter_segments"},
+                                            [OP_SORT] = {"sort_network"},
+                                            [OP_SELECT] = {"select_runs"},
+                                            [OP_MERGE] = {"merge_runs"}};
 
 kernel_name tni_kernel_name(const kernel_code *code)
 {
     kernel_name name = {""};
     const instruction *last = &code->at[code->count - 1];
     if (last->kind == IN_CALL)
-        return routine_name(last);
+        return routine_names[last->literal];
     const char *family = code->loop_count > 0 ? "rows" : "map";
     size_t length = (size_t)sprintf(name.chars, "%s", family);
     bool named[2][PRIM_COUNT] = {{false}};
@@ -75,6 +73,9 @@ static void write_item(writer *w)
         LINE(w, TN_U32, "for ($I item = first; item < end; item++) {");
     } else if (w->code->team_size > 1) {
         write_team_item(w, items);
+    } else if (shares_cells(w->code)) {
+        LINE(w, w->code->at[w->code->count - 1].dtype, "local $K cells[%d / sizeof($K)];",
+             GPU_SORT_BYTES);
     } else {
         LINE(w, TN_U32, "const $I item = get_global_id(0);");
         LINE(w, TN_U32, "if (item >= %s) return;", items);

@@ -98,13 +98,24 @@ static void write_scan(writer *w, int id)
 
 static void write_accumulation(writer *w, int id)
 {
-    const kernel_code *code = w->code;
-    const instruction *in = &code->at[id];
+    const instruction *in = &w->code->at[id];
     const char *term = masked_term(w, id);
     LINE(w, in->dtype, "v%d = %s;", id, tni_combine(w, in, tni_name_of(w, id), term));
-    if (sums_in_blocks(code, in))
-        LINE(w, in->dtype, "if (turn %% %d == %d) total%d += v%d, v%d = ($T)(0);", SUM_BLOCK_STEPS,
-             SUM_BLOCK_STEPS - 1, id, id, id);
+}
+
+static void write_end_of_block(writer *w, int loop)
+{
+    int depth = w->depth;
+    for (int id = 0; id < w->code->count; id++) {
+        const instruction *in = &w->code->at[id];
+        if (in->kind != IN_REDUCE || !in_loop(in, loop) || !sums_in_blocks(w->code, in))
+            continue;
+        if (w->depth == depth)
+            LINE(w, TN_U32, "if (turn %% %d == %d) {", SUM_BLOCK_STEPS, SUM_BLOCK_STEPS - 1);
+        LINE(w, in->dtype, "total%d += v%d, v%d = ($T)(0);", id, id, id);
+    }
+    if (w->depth > depth)
+        tni_line(w, "}");
 }
 
 static bool loop_has(const kernel_code *code, int loop, instruction_kind kind)
@@ -218,6 +229,7 @@ void tni_write_row_loop(writer *w, int loop)
     }
     open_loop(w, loop);
     write_loop_body(w, loop);
+    write_end_of_block(w, loop);
     tni_line(w, "}");
     w->may_overrun = false;
     for (int id = 0; id < code->count; id++) {

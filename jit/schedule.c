@@ -8,6 +8,7 @@ enum {
     GPU_STEPS_PER_MEMBER = 8,
     GPU_MIN_ITEMS_ACROSS = 16, /* keeps a team's neighbours coalesced where it walks down columns */
     GPU_SCAN_TEAM = 16,        /* each member adds up the shares of all the others */
+    ROUTINE_WIDTH = 8,
     BAND_ROWS = 16,
     CPU_MIN_SPAN_VECTORS = 1024, /* less work than this is not worth waking another core */
     CPU_TASKS_PER_UNIT = 16
@@ -46,7 +47,7 @@ static int64_t extent_of_role(const lowered *k, axis_role role)
 static bool can_carry_lanes(const lowered *k, int axis)
 {
     if (k->axes[axis].role != AXIS_REDUCED || k->order == ORDER_ANY)
-        return k->axes[axis].role != AXIS_PART;
+        return k->axes[axis].role != AXIS_PART && axis != k->tiled_axis;
     bool innermost = axis + 1 == k->axis_count || k->axes[axis + 1].role != AXIS_REDUCED;
     return k->order == ORDER_KEPT && innermost;
 }
@@ -91,7 +92,7 @@ static int choose_width(const compiler *c, const lowered *k, int lane_axis)
 static bool merges_freely(const lowered *k, int outer, int inner)
 {
     loop pair = {{outer, inner}, 2, 0};
-    bool free = k->axes[outer].role == k->axes[inner].role;
+    bool free = k->axes[outer].role == k->axes[inner].role && outer != k->tiled_axis;
     for (int i = 0; free && i < k->values.count; i++)
         free = tni_loop_factor(k, k->values.at[i].index, &pair, 0) == 0;
     for (int i = 0; free && i < k->space.atoms.count; i++)
@@ -135,6 +136,7 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
     int down = s->reduces ? NONE : transposed_axis(k, lane_axis);
     bool span = lanes_should_span(c, run, s->width, down != NONE) ||
                 (s->lanes_along_row && k->order == ORDER_KEPT);
+    span &= s->lanes_along_row || k->tiled_axis == NONE;
     if (span || down >= run_start)
         down = NONE;
     for (int axis = 0; axis < k->axis_count; axis++) {
@@ -216,7 +218,7 @@ schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
 
 schedule tni_schedule_items(const device_traits *device, int64_t items, int64_t work_per_item)
 {
-    schedule s = {.width = 2, .items = items, .steps_per_part = work_per_item};
+    schedule s = {.width = ROUTINE_WIDTH, .items = items, .steps_per_part = work_per_item};
     if (device->gpu_schedule)
         spread_over_gpu(device, 1, &s);
     else

@@ -1,11 +1,12 @@
 #include "jit/split.h"
 
+#include "jit/code.h"
 #include "jit/rows.h"
 
 enum {
     WHOLE_VECTORS = 16, /* a multiple of every width */
-    SORTED_RUN = 8,     /* the first pass of a full sort */
-    MAX_SELECTED = 64   /* the list in kernels/sort.cl */
+    SHORTEST_NETWORK = 8,
+    MAX_SELECTED = 64 /* the list in kernels/sort.cl */
 };
 
 /* Adjacent kept elements, where there are enough for vectors to run across them, else 0. */
@@ -118,16 +119,19 @@ static void split_scan(compiler *c, int node, int64_t stored_bytes)
     scan->inputs[scan->op.arity++] = before;
 }
 
-/* To select a few, each work-item sifts many keys. Then runs are merged in pairs, and cut to `k`.
- */
+/* A network sorts short runs, or to select a few, each work-item sifts many keys. Then runs are
+ * merged in pairs, and cut to `k`. */
 static void split_sort(compiler *c, int node)
 {
     op pass = *op_of(c, node);
     int input = input_of(c, node, 0);
     int64_t n = op_of(c, input)->shape[1];
     int64_t k = pass.shape[1];
-    pass.runs.length = pass.runs.chunk = min64(SORTED_RUN, n);
-    if (k <= MAX_SELECTED && (k <= n / 8 || k <= SORTED_RUN)) {
+    int64_t run_bytes = c->device->gpu_schedule ? GPU_SORT_BYTES : CPU_SORT_BYTES / CPU_SORT_LANES;
+    pass.runs.chunk = min64(run_bytes / 8 / pass.shape[2], n);
+    pass.runs.length = min64(pass.runs.chunk, k);
+    if (k <= MAX_SELECTED && (k <= n / 64 || k < SHORTEST_NETWORK)) {
+        pass.kind = OP_SELECT;
         int64_t busy = (c->device->gpu_schedule ? 256 : 4) * (int64_t)c->device->compute_units;
         pass.runs.length = k;
         pass.runs.chunk = max64(8 * k, ceil_div(n, ceil_div(busy, pass.shape[0])));

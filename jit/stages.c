@@ -63,7 +63,10 @@ static int *costs_per_step(const kernel_code *code, arena *scratch)
     for (int id = 0; id < code->count; id++) {
         const instruction *in = &code->at[id];
         int cost = in->kind == IN_PRIMITIVE ? tni_primitives[in->primitive].cost : 0;
-        cost += in->kind == IN_LOAD && in->access == ACCESS_SCATTERED ? WORTH_KEEPING : 0;
+        cost += in->kind == IN_LOAD &&
+                        (in->access == ACCESS_SCATTERED || in->access == ACCESS_LOOKED_UP)
+                    ? WORTH_KEEPING
+                    : 0;
         for (int i = 0; i < MAX_INPUTS && in->operands[i] != NONE; i++)
             cost += costs[in->operands[i]];
         costs[id] = in->per_step ? (int)min64(cost, WORTH_KEEPING) : 0;

@@ -95,7 +95,8 @@ static const char *access_expression(const writer *w, const instruction *in)
 {
     static const char *const loads[] = {
         [ACCESS_SINGLE] = "($T)($0[$1])",
-        [ACCESS_SCATTERED] = "($T)($EACH($0[$1.s$L]))",
+        [ACCESS_SCATTERED] = "tn_gather_$S($0, $1)",
+        [ACCESS_LOOKED_UP] = "tn_look_up_$S($0, $1)",
         [ACCESS_VECTOR] = "tn_load_$S($0 + $1, $2)",
         [ACCESS_ALIGNED] = "tn_load_aligned_$S($0 + $1, $2)",
     };
@@ -207,7 +208,8 @@ static void write_call(writer *w, int id)
     text arguments = {.memory = w->out.memory};
     for (int parameter = in->operands[0]; parameter < id; parameter++)
         tni_text_printf(&arguments, ", %s", tni_name_of(w, parameter));
-    LINE(w, in->dtype, "tn_%s_$S(item%s);", tni_kernel_name(w->code).chars, arguments.chars);
+    LINE(w, in->dtype, "tn_%s_$S(%s%s);", tni_kernel_name(w->code).chars,
+         shares_cells(w->code) ? "cells" : "item", arguments.chars);
 }
 
 void tni_write_statement(writer *w, int id)

@@ -27,47 +27,45 @@ static void write_combination(text *out, const bindings *with)
                &operands);
 }
 
-static void expand_placeholder(text *out, char letter, const bindings *with, int lane)
+/* The placeholders that stand for a fixed word, or NULL. */
+static const char *word_for(char letter, const bindings *with)
 {
     const dtype_info *type = &tni_dtypes[with->dtype];
-    switch (letter) {
-    case 'S':
-        tni_text_printf(out, "%s", type->opencl);
-        break;
-    case 'V':
-        tni_text_printf(out, "%s", tni_dtypes[tni_dtype_with(CLASS_UNSIGNED, type->size)].opencl);
-        break;
-    case 'T':
+    bool gpu = with->code->gpu_schedule;
+    bool wide_key = type->size == 8;
+    const char *entry = wide_key ? "ulong2" : "ulong";
+    const char *const words['Z'] = {
+        ['S'] = type->opencl,
+        ['V'] = tni_dtypes[tni_dtype_with(CLASS_UNSIGNED, type->size)].opencl,
+        ['I'] = with->code->wide_indices ? "ulong" : "uint",
+        ['R'] = gpu ? "inline" : "__attribute__((noinline))",
+        ['F'] = with->function,
+        ['K'] = entry,
+        ['W'] = gpu        ? entry
+                : wide_key ? "ulong16"
+                           : "ulong8",
+        ['Y'] = "inline __attribute__((always_inline))",
+        ['A'] = gpu ? "local" : "private",
+    };
+    return letter >= 'A' ? words[(int)letter] : with->operands[letter - '0'];
+}
+
+static void expand_placeholder(text *out, char letter, const bindings *with, int lane)
+{
+    int size = tni_dtypes[with->dtype].size;
+    if (letter == 'T')
         write_vector_type(out, with->dtype, with);
-        break;
-    case 'U':
-    case 'M':
-        write_vector_type(
-            out, tni_dtype_with(letter == 'U' ? CLASS_UNSIGNED : CLASS_SIGNED, type->size), with);
-        break;
-    case 'N':
-    case 'B':
-        tni_text_printf(out, "%d", letter == 'N' ? with->code->width : 8 * type->size);
-        break;
-    case 'I':
-        tni_text_printf(out, "%s", with->code->wide_indices ? "ulong" : "uint");
-        break;
-    case 'K':
-        tni_text_printf(out, "%s", type->size == 4 ? "ulong" : "ulong2");
-        break;
-    case 'C':
+    else if (letter == 'U' || letter == 'M')
+        write_vector_type(out, tni_dtype_with(letter == 'U' ? CLASS_UNSIGNED : CLASS_SIGNED, size),
+                          with);
+    else if (letter == 'N' || letter == 'B')
+        tni_text_printf(out, "%d", letter == 'N' ? with->code->width : 8 * size);
+    else if (letter == 'C')
         write_combination(out, with);
-        break;
-    case 'R':
-        tni_text_printf(out, "%s",
-                        with->code->gpu_schedule ? "inline" : "__attribute__((noinline))");
-        break;
-    case 'L':
+    else if (letter == 'L')
         tni_text_printf(out, "%x", lane);
-        break;
-    default:
-        tni_text_printf(out, "%s", letter == 'F' ? with->function : with->operands[letter - '0']);
-    }
+    else
+        tni_text_printf(out, "%s", word_for(letter, with));
 }
 
 static const char *closing_parenthesis(const char *inside)
@@ -119,6 +117,7 @@ static span find_in_file(const char *file, const char *name)
 static span find_helper(const kernel_code *code, const char *name)
 {
     const char *const files[] = {code->gpu_schedule ? tni_gpu_cl : tni_cpu_cl,
+                                 code->gpu_schedule ? tni_sort_gpu_cl : tni_sort_cpu_cl,
                                  tni_memory_cl,
                                  tni_integer_cl,
                                  tni_float_cl,

@@ -7,8 +7,10 @@
  *   $M         the signed vector of that size, which is what a comparison gives
  *   $I         the scalar type of an index
  *   $K         a sort's entry for a key of type $S
+ *   $W $A      a sort's cell of entries, and the address space of cells
  *   $C         a routine's primitive over the vectors a and b
  *   $R         marks a rarely run helper, which a CPU compiles once and not into each caller
+ *   $Y         marks one that has to be inlined
  *   $F         the function's name, in the helper tn_$F_$S
  *   $EACH(...) the text for each lane, with commas between and $L as the lane's hexadecimal digit
  *

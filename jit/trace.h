@@ -28,7 +28,8 @@ typedef enum op_kind {
     OP_SEGMENTS, /* the same for [n, inner] and [m, inner], with input 1 the OP_SORT of the indices
                   */
     OP_SORT,     /* from rows of unsigned keys, the first shape[1] entries of each in order */
-    OP_MERGE,    /* a pass of that sort after the first, made by the JIT */
+    OP_SELECT,   /* the JIT's first pass of that sort, where few are wanted */
+    OP_MERGE,    /* and its later passes */
     OP_MATMUL,   /* inputs of one rank, whose batch axes broadcast */
     OP_TRANSFER  /* from another device; a trace has it as an input */
 } op_kind;
@@ -117,7 +118,8 @@ static inline bool op_has_target(const op *o)
 /* Whether its kernel is written out in kernels/, and reads its operands from memory. */
 static inline bool op_is_routine(const op *o)
 {
-    return o->kind == OP_SORT || o->kind == OP_MERGE || o->kind == OP_SEGMENTS;
+    return o->kind == OP_SORT || o->kind == OP_SELECT || o->kind == OP_MERGE ||
+           o->kind == OP_SEGMENTS;
 }
 
 static inline bool op_has_own_launch(const op *o)

@@ -17,6 +17,43 @@ static inline uint$N tn_mul_hi_uint(uint$N a, uint$N b)
     return convert_uint$N(convert_ulong$N(a) * convert_ulong$N(b) >> 32);
 }
 
+/* PoCL's vloadn and vstoren move a vector in pieces. */
+static inline $T tn_load_whole_$S(global const $S *from)
+{
+    return ((global const struct __attribute__((packed)) { $T v; } *)from)->v;
+}
+
+static inline void tn_store_whole_$S(global $S *to, $T value)
+{
+    ((global struct __attribute__((packed)) { $T v; } *)to)->v = value;
+}
+
+/* Whether no lane has a bit set. Drivers' own `any` takes the lanes one by one. */
+static inline bool tn_is_clear_$S($T x)
+{
+    const $S4 quarter = x.lo.lo | x.lo.hi | x.hi.lo | x.hi.hi;
+    return (quarter.x | quarter.y | quarter.z | quarter.w) == 0;
+}
+
+/* In a pad, a concat or a roll, nearly every vector's indices are neighbours or all the same. */
+static inline $T tn_look_up_$S(global const $S *from, $I$N at)
+{
+    const $I$N distances = at - at.s0;
+    if (tn_is_clear_$I(distances ^ ($I$N)($EACH(0x$L))))
+        return tn_load_whole_$S(from + at.s0);
+    return tn_is_clear_$I(distances) ? ($T)(from[at.s0]) : tn_gather_$S(from, at);
+}
+
+/* A hint, which may point past its buffer. */
+static inline void tn_prefetch(global const void *soon)
+{
+#ifdef __has_builtin
+#if __has_builtin(__builtin_prefetch)
+    __builtin_prefetch((const void *)(size_t)soon);
+#endif
+#endif
+}
+
 /* An output too large for the cache need not be read into it first. */
 static inline void tn_stream_$S(global $S *to, uint live, $T value)
 {

@@ -5,3 +5,18 @@ static inline $T tn_$F_$S($T x)
 {
     return ($T)($EACH($F(x.s$L)));
 }
+
+static inline $T tn_look_up_$S(global const $S *from, $I$N at)
+{
+    return tn_gather_$S(from, at);
+}
+
+static inline $T tn_load_whole_$S(global const $S *from)
+{
+    return vload$N(0, from);
+}
+
+static inline void tn_store_whole_$S(global $S *to, $T value)
+{
+    vstore$N(value, 0, to);
+}

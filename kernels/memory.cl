@@ -19,7 +19,7 @@ static $R void tn_store_tail_$S(global $S *to, uint live, $T value)
 
 static inline $T tn_load_$S(global const $S *from, uint live)
 {
-    return live == $N ? vload$N(0, from) : tn_load_tail_$S(from, live);
+    return live == $N ? tn_load_whole_$S(from) : tn_load_tail_$S(from, live);
 }
 
 static inline $T tn_load_aligned_$S(global const $S *from, uint live)
@@ -27,10 +27,15 @@ static inline $T tn_load_aligned_$S(global const $S *from, uint live)
     return live == $N ? *(global const $T *)from : tn_load_tail_$S(from, live);
 }
 
+static inline $T tn_gather_$S(global const $S *from, $I$N at)
+{
+    return ($T)($EACH(from[at.s$L]));
+}
+
 static inline void tn_store_$S(global $S *to, uint live, $T value)
 {
     if (live == $N)
-        vstore$N(value, 0, to);
+        tn_store_whole_$S(to, value);
     else
         tn_store_tail_$S(to, live, value);
 }

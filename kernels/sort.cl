@@ -22,8 +22,8 @@ static inline bool tn_precedes_ulong(ulong2 a, ulong2 b)
 }
 
 /* Keeps the `length` first of up to `chunk` keys. Most keys of a long chunk fail one comparison. */
-static inline void tn_sort_runs_$S($I item, global const $S *keys, global ulong *out, $I n, $I runs,
-                                   $I length, $I chunk, $I run_stride, $I key_stride)
+static inline void tn_select_runs_$S($I item, global const $S *keys, global ulong *out, $I n, $I runs,
+                                     $I length, $I chunk, $I run_stride, $I key_stride)
 {
     $K best[64];
     for ($I i = 0; i < length; i++)
@@ -48,14 +48,57 @@ static inline void tn_sort_runs_$S($I item, global const $S *keys, global ulong 
         ((global $K *)out)[item * length + i] = best[i];
 }
 
-/* How many of the first `count` of the merged runs come from a. */
-static inline $I tn_merge_point_$S(global const $K *a, $I a_length, global const $K *b, $I b_length,
-                                   $I count)
+/* Orders each of 8 cells with the one whose number differs in the bits of `distance`. PoCL unrolls no
+ * loop, so this file spells them out. */
+static $Y void tn_sort_step_$S($W *v, uint distance)
+{
+    $EACH($L < ($L ^ distance) ? tn_order_$S(&v[$L], &v[$L ^ distance]) : (void)0);
+}
+
+/* Three steps of a bitonic network, on the 8 cells of `group`, which lie `stride` apart. The first
+ * step of a merge is `mirrored`, and the first of all is `fresh`. */
+static $Y void tn_sort_steps_$S($A $W *cells, uint group, uint stride, bool mirrored, bool fresh)
+{
+    const uint within = group & (stride - 1), block = 8 * (group - within);
+    const uint starts[2] = {block + within, block + (mirrored ? stride - 1 - within : within)};
+    $W v[8] = {$EACH(cells[tn_cell_place(starts[$L / 4] + $L * stride)])};
+    if (fresh) {
+        tn_sort_step_$S(v, 1);
+        tn_sort_step_$S(v, 3);
+        tn_sort_step_$S(v, 1);
+    }
+    tn_sort_step_$S(v, mirrored ? 7 : 4);
+    tn_sort_step_$S(v, 2);
+    tn_sort_step_$S(v, 1);
+    $EACH(cells[tn_cell_place(starts[$L / 4] + $L * stride)] = v[$L]);
+}
+
+/* Sorts each run of `length` cells, a power of two from 8 up. A step that is repeated to make up the
+ * last three changes nothing. */
+static inline void tn_sort_cells_$S($A $W *cells, uint count, uint length, uint member, uint team)
+{
+    for (uint group = member; group < count / 8; group += team)
+        tn_sort_steps_$S(cells, group, 1, true, true);
+    tn_team_wait();
+    for (uint merged = 16; merged <= length; merged *= 2) {
+        for (uint group = member; group < count / 8; group += team)
+            tn_sort_steps_$S(cells, group, merged / 8, true, false);
+        tn_team_wait();
+        for (uint left = merged / 8; left > 1; left /= 8) {
+            for (uint group = member; group < count / 8; group += team)
+                tn_sort_steps_$S(cells, group, max(left / 8, 1u), false, false);
+            tn_team_wait();
+        }
+    }
+}
+
+/* How many of the first `count` of two merged runs come from the first. The second follows it. */
+static inline $I tn_merge_point_$S(global const $K *a, $I a_length, $I b_length, $I count)
 {
     $I low = count - min(count, b_length), high = min(count, a_length);
     while (low < high) {
         const $I middle = (low + high) / 2;
-        if (tn_precedes_$S(b[count - 1 - middle], a[middle]))
+        if (tn_precedes_$S(a[a_length + count - 1 - middle], a[middle]))
             high = middle;
         else
             low = middle + 1;
@@ -63,40 +106,17 @@ static inline $I tn_merge_point_$S(global const $K *a, $I a_length, global const
     return low;
 }
 
-/* Places `first` to `end` of the merged runs. Each step waits for the one before, so it works from
- * both ends at once. A place before a run's start has wrapped, and is past its end too. */
-static inline void tn_merge_range_$S(global const $K *a, $I a_length, global const $K *b, $I b_length,
-                                     global $K *out, $I first, $I end)
-{
-    $I a_up = tn_merge_point_$S(a, a_length, b, b_length, first), b_up = first - a_up;
-    $I a_down = tn_merge_point_$S(a, a_length, b, b_length, end) - 1, b_down = end - a_down - 2;
-    for ($I up = first, down = end - 1; up < first + (end - first + 1) / 2; up++, down--) {
-        const $K a_low = a_up < a_length ? a[a_up] : ($K)(ULONG_MAX);
-        const $K b_low = b_up < b_length ? b[b_up] : ($K)(ULONG_MAX);
-        const $K a_high = a_down < a_length ? a[a_down] : ($K)(0);
-        const $K b_high = b_down < b_length ? b[b_down] : ($K)(0);
-        const bool b_is_lower = tn_precedes_$S(b_low, a_low);
-        const bool a_is_higher = tn_precedes_$S(b_high, a_high);
-        out[up] = b_is_lower ? b_low : a_low;
-        out[down] = a_is_higher ? a_high : b_high;
-        a_up += !b_is_lower;
-        b_up += b_is_lower;
-        a_down -= a_is_higher;
-        b_down -= !a_is_higher;
-    }
-}
-
 /* Rows of `total` entries in runs of `length` become rows of `new_total` in runs of `new_length`. */
 static inline void tn_merge_runs_$S($I item, global const ulong *in, global ulong *out, $I total,
-                                    $I length, $I new_total, $I new_length, $I span, $I spans)
+                                    $I length, $I new_total, $I new_length, $I span, $I spans, $I streams)
 {
     const $I row = item / spans, start = item % spans * span, stop = min(start + span, new_total);
     for ($I pair = start / new_length; pair * new_length < stop; pair++) {
         const $I from = 2 * pair * length, to = pair * new_length;
         const $I a_length = min(length, total - from), b_length = min(length, total - from - a_length);
         global const $K *a = (global const $K *)in + row * total + from;
-        tn_merge_range_$S(a, a_length, a + a_length, b_length, (global $K *)out + row * new_total + to,
-                          max(start, to) - to, min(stop - to, new_length));
+        tn_merge_range_$S(a, a_length, b_length, (global $K *)out + row * new_total + to,
+                          max(start, to) - to, min(stop - to, new_length), streams);
     }
 }
 

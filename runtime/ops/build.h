@@ -176,9 +176,6 @@ node *tni_sort_keys(call *c, node *x);
 /* From keys [rows, n], the OP_SORT with the first k of each row. */
 node *tni_sorted_entries(call *c, node *keys, int64_t k);
 
-/* The indices of the first k in order along an axis. */
-node *tni_sorted_indices(call *c, node *x, int axis, int64_t k, bool descending);
-
 /* search.c */
 
 node *tni_search(call *c, node *sorted, node *values, bool right);

@@ -37,21 +37,25 @@ node *tni_sorted_entries(call *c, node *keys, int64_t k)
                     &keys);
 }
 
-node *tni_sorted_indices(call *c, node *x, int axis, int64_t k, bool descending)
+/* Undoes tni_sort_keys, so that x need not be read all over again. Only zeros and NaNs, whose keys
+ * have lost something, are looked up. */
+static node *values_of(call *c, node *keys, node *x, int axis, node *places)
 {
     if (c->failed)
         return NULL;
-    int last = x->op.rank - 1;
-    node *keys = tni_sort_keys(c, tni_move_axes(c, x, TN_DIMS(axis), TN_DIMS(last)));
-    if (descending)
-        keys = MAP(c, BITWISE_NOT, keys);
-    tn_dims shape = tni_dims_of(keys);
-    node *entries = tni_sorted_entries(
-        c, tni_reshape(c, keys, TN_DIMS(product(shape.at, last), shape.at[last])), k);
-    node *places =
-        tni_cast(c, tni_narrow(c, entries, 2, tni_dims_of(entries).at[2] - 1, 1), TN_U32);
-    return tni_move_axes(c, tni_reshape(c, places, with_size(shape, last, k)), TN_DIMS(last),
-                         TN_DIMS(axis));
+    tn_dtype dtype = x->op.dtype;
+    tn_dtype integer = keys->op.dtype == TN_U64 ? TN_I64 : TN_I32;
+    if (!is_float(dtype) && tni_dtypes[dtype].class != CLASS_SIGNED)
+        return tni_cast(c, keys, dtype);
+    node *sign = INT(c, tni_lowest(integer));
+    node *ordered = MAP(c, BITWISE_XOR, tni_cast(c, keys, integer), sign);
+    if (!is_float(dtype))
+        return tni_cast(c, ordered, dtype);
+    node *bits = MAP(c, BITWISE_OR, MAP(c, ABS, ordered), MAP(c, BITWISE_AND, ordered, sign));
+    node *decoded = tni_bitcast(c, bits, accumulator_dtype(dtype));
+    node *lost = MAP(c, LOGICAL_OR, MAP(c, LOGICAL_NOT, ordered), MAP(c, ISNAN, decoded));
+    node *original = tni_lookup(c, x, axis, MAP(c, WHERE, lost, places, INT(c, 0)));
+    return MAP(c, WHERE, lost, original, tni_cast(c, decoded, dtype));
 }
 
 typedef struct ordering {
@@ -59,19 +63,39 @@ typedef struct ordering {
     node *values, *indices;
 } ordering;
 
+static void order_last_axis(ordering *o, node *x, int64_t k, bool descending)
+{
+    call *c = &o->call;
+    tn_dims shape = tni_dims_of(x);
+    int last = (int)max64(shape.count - 1, 0);
+    node *keys =
+        tni_reshape(c, tni_sort_keys(c, x), TN_DIMS(product(shape.at, last), shape.at[last]));
+    node *entries = tni_sorted_entries(c, descending ? MAP(c, BITWISE_NOT, keys) : keys, k);
+    if (c->failed)
+        return;
+    bool wide = keys->op.dtype == TN_U64;
+    shape.at[last] = k;
+    node *first_words = tni_reshape(c, tni_narrow(c, entries, 2, 0, 1), shape);
+    node *places = tni_cast(c, tni_reshape(c, tni_narrow(c, entries, 2, wide, 1), shape), TN_U32);
+    keys = wide ? first_words : tni_cast(c, MAP(c, SHIFT_RIGHT, first_words, INT(c, 32)), TN_U32);
+    o->values = values_of(c, descending ? MAP(c, BITWISE_NOT, keys) : keys, x, last, places);
+    o->indices = tni_cast(c, places, TN_I64);
+}
+
 /* All elements, unless there is a `k`. */
 static ordering order(const char *name, tn_tensor x, int64_t axis, const int64_t *k,
                       bool descending)
 {
     ordering o = {.call = tni_call_begin(name)};
     node *n = tni_tensor_argument(&o.call, x);
-    int along = tni_axis(&o.call, n, axis);
-    int64_t length = tni_dims_of(n).at[along];
+    tn_dims along = TN_DIMS(tni_axis(&o.call, n, axis));
+    tn_dims last = TN_DIMS(tni_axis(&o.call, n, -1));
+    int64_t length = tni_dims_of(n).at[along.at[0]];
     if (k)
         tni_check_range(&o.call, "k", *k, 0, length);
-    node *places = tni_sorted_indices(&o.call, n, along, k ? *k : length, descending);
-    o.values = tni_lookup(&o.call, n, along, places);
-    o.indices = tni_cast(&o.call, places, TN_I64);
+    order_last_axis(&o, tni_move_axes(&o.call, n, along, last), k ? *k : length, descending);
+    o.values = tni_move_axes(&o.call, o.values, last, along);
+    o.indices = tni_move_axes(&o.call, o.indices, last, along);
     return o;
 }
 
