@@ -87,9 +87,9 @@ tests_tensorcl_tests_SOURCES = \
 	tests/support.c tests/support.h tests/trial.c tests/trial.h tests/types.c tests/views.c
 tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) -lm
 
-TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/tool.sh
-test_cache = $(abs_builddir)/tests/cache
-AM_TESTS_ENVIRONMENT = export TENSORCL_CACHE_DIR='$(test_cache)';
+TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/tool.sh tests/docs.sh
+# Saving binaries would double PoCL's time. The tests of the disk cache make their own.
+AM_TESTS_ENVIRONMENT = export TENSORCL_CACHE_DIR=/dev/null;
 
 check-oclgrind: $(bin_PROGRAMS) $(check_PROGRAMS)
 	srcdir='$(srcdir)' $(srcdir)/tests/oclgrind.sh
@@ -103,10 +103,10 @@ installcheck-local:
 	$(srcdir)/tests/installed.sh
 
 clean-local:
-	rm -rf tensorcl-bundle tests/cache
+	rm -rf tensorcl-bundle
 
 CLEANFILES = kernels/embedded.c
 EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart bench/torch_peer.py \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
-	build-aux/run-bundle tests/cpu_schedule.sh tests/expect.sh tests/gpu_schedule.sh \
+	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \
 	tests/installed.sh tests/oclgrind.sh tests/tool.sh tests/unload.c

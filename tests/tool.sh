@@ -33,6 +33,11 @@ gives 'np.clip(m, None, 2).sum(axis=0, keepdims=True) / m.shape[0]' '[[  1, 1.5,
 gives 'transpose(m).astype(np.uint8)' 'u8[3, 2]'
 gives 'slice_assign(v, s_[1:], 7)' '[2, 7, 7]'
 gives 'add_n([v, v, 1])' '[5, 3, 1]'
+gives 'a, b = sort_with_indices(v); a + 10*b' '[20, 11,  2]'
+gives 'm[m > 2]' '[3, 4, 5]'
+gives 'm[v // 2, v]' '[5, 1, 0]'
+gives 'm[:, None][0, :, v]' 'f32[3, 1]'
+gives 'linspace(0.1, 1, 1, dtype=f64)' '[0.1]'
 
 refuses 'm + * v' "column 5: expected a name, a number or '('
   m + * v
@@ -45,6 +50,8 @@ refuses 'frob(m)' "no function 'frob'"
 refuses 'sum(m, axes=0)' "no parameter 'axes'"
 refuses 'exp(m, v)' 'one argument too many'
 refuses 'm @ m' 'column 3: matmul: the shapes [2, 3] and [2, 3]'
+refuses 'a, b = v; a' 'expected 2 results'
+refuses 'scatter(v, v, v, 0, "sum")' "expected 'assign'"
 refuses 'm[2]' 'index 2 is out of range'
 refuses 'm[v]' 'out of range for an axis of size 2'
 refuses '99999999999999999999' 'does not fit in 64 bits'

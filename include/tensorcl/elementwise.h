@@ -1,4 +1,4 @@
-/* Elementwise operations. They broadcast and promote; docs/operations.md has the rules. */
+/* Elementwise operations. They broadcast and promote; docs/meaning.md has the rules. */
 #ifndef TENSORCL_ELEMENTWISE_H
 #define TENSORCL_ELEMENTWISE_H
 
