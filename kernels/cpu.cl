@@ -44,13 +44,13 @@ static inline $T tn_look_up_$S(global const $S *from, $I$N at)
     return tn_is_clear_$I(distances) ? ($T)(from[at.s0]) : tn_gather_$S(from, at);
 }
 
-/* A hint, which may point past its buffer. */
+/* A hint, which may point past its buffer. PoCL ignores OpenCL's own. */
 static inline void tn_prefetch(global const void *soon)
 {
-#ifdef __has_builtin
-#if __has_builtin(__builtin_prefetch)
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
     __builtin_prefetch((const void *)(size_t)soon);
-#endif
+#else
+    prefetch((global const uchar *)soon, 1);
 #endif
 }
 

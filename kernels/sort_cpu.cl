@@ -42,8 +42,8 @@ static inline void tn_sort_network_$S($I item, global const $S *keys, global ulo
         $W cells[131072 / sizeof($W)];
         $K entries[131072 / sizeof($W)][8];
     } sorted;
-    const $I8 run = min(item * 8 + ($I8)($EACH($L)), all_runs - 1), row = run / runs;
-    const $I8 starts = (run - row * runs) * chunk, lasts = min(starts + chunk, n) - 1;
+    const $I8 run = min(item * 8 + ($I8)($EACH($L)), ($I8)(all_runs - 1)), row = run / runs;
+    const $I8 starts = (run - row * runs) * chunk, lasts = min(starts + chunk, ($I8)(n)) - 1;
     for ($I i = 0; i < padded; i++) {
         const $I8 places = starts + i;
         const $T found = tn_gather_$S(keys, row * n + min(places, lasts));
