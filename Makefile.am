@@ -72,7 +72,7 @@ noinst_PROGRAMS = bench/suite bench/scaling
 
 .PHONY: bench bundle check-oclgrind
 bench: $(noinst_PROGRAMS)
-	POCL_AFFINITY=1 bench/suite $(ROWS)
+	POCL_AFFINITY=1 bench/suite $(srcdir)/bench/rows.txt $(ROWS)
 	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/scaling
 
 # The tests
@@ -106,7 +106,8 @@ clean-local:
 	rm -rf tensorcl-bundle
 
 CLEANFILES = kernels/embedded.c
-EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart bench/torch_peer.py \
+EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart \
+	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \
 	tests/installed.sh tests/oclgrind.sh tests/tool.sh tests/unload.c

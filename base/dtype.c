@@ -1,5 +1,7 @@
 #include "base/dtype.h"
 
+#include <math.h>
+
 const dtype_info tni_dtypes[TN_DTYPE_COUNT] = {
     [TN_BOOL] = {"bool", CLASS_BOOL, 1, TN_U8, TN_I32, NULL, 0, 0},
     [TN_I8] = {"i8", CLASS_SIGNED, 1, TN_I8, TN_I8, "char", 0, 0},
@@ -32,4 +34,19 @@ const char *tn_dtype_name(tn_dtype dtype)
 size_t tn_dtype_size(tn_dtype dtype)
 {
     return is_dtype(dtype) ? (size_t)tni_dtypes[dtype].size : 0;
+}
+
+tn_limits tn_dtype_limits(tn_dtype dtype)
+{
+    if (!is_dtype(dtype))
+        return (tn_limits){0};
+    const dtype_info *type = &tni_dtypes[dtype];
+    if (is_float(dtype)) {
+        double epsilon = ldexp(2, -type->precision);
+        return (tn_limits){0, 0, ldexp(2 - epsilon, type->max_exponent - 1),
+                           ldexp(4, -type->max_exponent), epsilon};
+    }
+    bool has_sign = type->class == CLASS_SIGNED;
+    uint64_t highest = dtype == TN_BOOL ? 1 : UINT64_MAX >> (64 - 8 * type->size + has_sign);
+    return (tn_limits){.lowest = has_sign ? -(int64_t)highest - 1 : 0, .highest = highest};
 }

@@ -27,7 +27,7 @@ tn_status tni_fail_out_of_memory(void)
     return tni_fail(TN_ERROR_MEMORY, "out of host memory");
 }
 
-tn_status tni_last_status(void)
+tn_status tn_last_status(void)
 {
     return last_status;
 }

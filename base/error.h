@@ -7,7 +7,6 @@
 /* Records a failure and returns `status`. tn_last_error() may be among the arguments. */
 tn_status tni_fail(tn_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 tn_status tni_fail_out_of_memory(void);
-tn_status tni_last_status(void);
 
 /* A shape or list for a message, such as "[2, 3]". */
 typedef struct dims_text {

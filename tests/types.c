@@ -75,9 +75,9 @@ START_TEST(weak_scalars_take_the_dtype)
     ck_assert_int_eq(tn_dtype_of(tn_where(one(TN_F64), tn_int(1), tn_int(2))), TN_I64);
     EXPECT_VALUES(tn_mul(one(TN_F64), tn_div(tn_int(1), tn_int(3))), 1.0 / 3);
     EXPECT_VALUES(tn_div(VECTOR(TN_U8, 150), tn_int(300)), 0.5);
-    expect_error(tn_add(one(TN_U8), tn_int(256)), TN_ERROR_DTYPE,
+    expect_error(tn_add(one(TN_U8), tn_int(256)), TN_ERROR_OVERFLOW,
                  "add: the scalar 256 does not fit in u8");
-    expect_error(tn_add(one(TN_U64), tn_int(-1)), TN_ERROR_DTYPE, "-1 does not fit in u64");
+    expect_error(tn_add(one(TN_U64), tn_int(-1)), TN_ERROR_OVERFLOW, "-1 does not fit in u64");
 }
 END_TEST
 

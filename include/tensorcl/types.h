@@ -38,6 +38,7 @@ typedef enum tn_status {
     TN_ERROR_SHAPE,    /* shapes that do not fit */
     TN_ERROR_AXIS,     /* an axis that the tensor does not have */
     TN_ERROR_DTYPE,    /* a dtype that the operation or the device does not take */
+    TN_ERROR_OVERFLOW, /* an integer scalar that does not fit the dtype it meets */
     TN_ERROR_INDEX,    /* an index out of range */
     TN_ERROR_MEMORY,   /* out of host or device memory */
     TN_ERROR_DEVICE,   /* no device, mixed devices, or a failure in the driver */
@@ -104,8 +105,25 @@ TN_API const char *tn_dtype_name(tn_dtype dtype);
 /* Bytes in one element, or 0 for a value that is no dtype. */
 TN_API size_t tn_dtype_size(tn_dtype dtype);
 
+typedef struct tn_limits {
+    int64_t lowest; /* these two for integers and bool */
+    uint64_t highest;
+    double largest, smallest_normal, epsilon; /* and these for floats */
+} tn_limits;
+
+/* All 0 for a value that is no dtype. */
+TN_API tn_limits tn_dtype_limits(tn_dtype dtype);
+
+/* The dtype in which two tensors meet, or a tensor and a weak scalar that alone would be `weak`.
+ * TN_DTYPE_COUNT is a failure, and is passed on. */
+TN_API tn_dtype tn_promote(tn_dtype a, tn_dtype b);
+TN_API tn_dtype tn_promote_weak(tn_dtype dtype, tn_dtype weak);
+
 /* The message of this thread's latest failure, or "". Its next failure overwrites it. */
 TN_API const char *tn_last_error(void);
+
+/* The status of that failure, for calls that report one by NULL or -1. */
+TN_API tn_status tn_last_status(void);
 
 /* Frees a string that the library returned for the caller to own. */
 TN_API void tn_free(char *text);

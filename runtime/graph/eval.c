@@ -19,7 +19,7 @@ static tn_status transfer(node *n)
     tn_status status = tni_eval_nodes(&source, 1);
     buffer *b = status == TN_OK ? tni_buffer_acquire(n->device, op_bytes(&n->op)) : NULL;
     status =
-        b ? tni_buffer_transfer(b, source->buffer, (size_t)op_bytes(&n->op)) : tni_last_status();
+        b ? tni_buffer_transfer(b, source->buffer, (size_t)op_bytes(&n->op)) : tn_last_status();
     tni_graph_lock();
     if (status == TN_OK)
         tni_node_attach(n, b);

@@ -155,7 +155,7 @@ tn_tensor tn_error(tn_status status, const char *message)
 {
     tni_fail(status == TN_OK ? TN_ERROR_ARGUMENT : status, "%s", message ? message : "");
     tni_graph_lock();
-    node *error = tni_node_new_error(tni_last_status(), tn_last_error());
+    node *error = tni_node_new_error(tn_last_status(), tn_last_error());
     tn_tensor t = tni_handle_new(error);
     tni_node_release(error);
     tni_graph_unlock();

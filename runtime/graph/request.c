@@ -56,7 +56,7 @@ static tn_status take_snapshots(request *r)
         node *root = r->handles ? tni_handle_node(r->handles[i]) : r->nodes[i];
         if (tni_node_status(root) != TN_OK ||
             (root->device && tni_device_check(root->device) != TN_OK))
-            return tni_last_status();
+            return tn_last_status();
         add_if_lazy(r, &lazy, storage_of(root));
         add_if_lazy(r, &lazy, root->fault);
     }

@@ -69,7 +69,7 @@ static tn_status choose_destination(const run *r, const launch *l, const output 
     int64_t bytes = op_bytes(&r->plan->nodes[o->node].op);
     *to = (destination){tni_buffer_acquire(r->snapshot->device, bytes), NULL};
     if (!to->buffer)
-        return tni_last_status();
+        return tn_last_status();
     if (l->target < 0)
         return TN_OK;
     COUNT(r->snapshot->device, forced_copies, 1);
@@ -187,7 +187,7 @@ tn_status tni_run(snapshot *s)
 {
     cached_plan *cached = tni_plan_acquire(s->device, s->trace);
     if (!cached)
-        return tni_last_status();
+        return tn_last_status();
     run r = {s, cached->plan, NULL};
     int temporary_count = r.plan->node_count - s->nodes.count;
     tn_status status = make_temporaries(&r, temporary_count);

@@ -19,6 +19,16 @@ static inline tn_dtype sum_dtype(tn_dtype dtype)
     return is_float(dtype) ? dtype : tni_dtypes[dtype].class == CLASS_UNSIGNED ? TN_U64 : TN_I64;
 }
 
+static inline int128 tni_lowest(tn_dtype dtype)
+{
+    return tn_dtype_limits(dtype).lowest;
+}
+
+static inline int128 tni_highest(tn_dtype dtype)
+{
+    return tn_dtype_limits(dtype).highest;
+}
+
 /* Holds sums and differences of two indices up to `limit`. */
 static inline tn_dtype index_dtype_for(int64_t limit)
 {
@@ -33,10 +43,6 @@ node *tni_real(call *c, double value);
 
 bool tni_scalar_fits(const node *scalar, tn_dtype dtype);
 double tni_scalar_as_real(const node *scalar);
-
-/* Of an integer dtype or bool. */
-int128 tni_lowest(tn_dtype dtype);
-int128 tni_highest(tn_dtype dtype);
 
 /* Rounds once, with the float dtype's own denormals and overflow, in the way of `to_integer`. */
 double tni_rounded_to(tn_dtype dtype, long double value, long double (*to_integer)(long double));

@@ -120,8 +120,8 @@ node *tni_adopt(call *c, node *made)
 node *tni_reject_as_failed(call *c)
 {
     if (!c->failed) {
-        tni_fail(tni_last_status(), "%s: %s", c->name, tn_last_error());
-        c->error = tni_adopt(c, tni_node_new_error(tni_last_status(), tn_last_error()));
+        tni_fail(tn_last_status(), "%s: %s", c->name, tn_last_error());
+        c->error = tni_adopt(c, tni_node_new_error(tn_last_status(), tn_last_error()));
         c->failed = true;
     }
     return NULL;

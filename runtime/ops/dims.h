@@ -28,7 +28,10 @@ static inline bool same_dims(tn_dims a, tn_dims b)
 
 static inline bool tni_has_shape(const node *n, tn_dims shape)
 {
-    return same_dims(tni_dims_of(n), shape);
+    bool same = n->op.rank == shape.count;
+    for (int i = 0; same && i < shape.count; i++)
+        same = n->op.shape[i] == shape.at[i];
+    return same;
 }
 
 static inline int64_t size_of(tn_dims shape)

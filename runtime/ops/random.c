@@ -123,7 +123,7 @@ tn_tensor tn_random_normal(tn_generator *generator, tn_device *device, tn_dtype 
         tni_reject(c, TN_ERROR_ARGUMENT,
                    "a mean of %g and a deviation of %g make no distribution in %s", mean, deviation,
                    tn_dtype_name(real));
-    double top = tni_rounded_to(real, ldexpl(1 - 0x1p-60L, tni_dtypes[real].max_exponent), floorl);
+    double top = tn_dtype_limits(real).largest;
     node *scaled =
         MAP(c, MUL, standard_normal(&d, accumulator_dtype(real)), tni_real(c, deviation));
     node *values = MAP(c, MAXIMUM, MAP(c, ADD, scaled, tni_real(c, mean)), tni_real(c, -top));

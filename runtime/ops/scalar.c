@@ -146,17 +146,6 @@ node *tni_fold(call *c, primitive p, dtype_class class, node *const *operands)
     return class == CLASS_FLOAT ? tni_real(c, out.real) : tni_integer(c, out.integer);
 }
 
-int128 tni_lowest(tn_dtype dtype)
-{
-    const dtype_info *type = &tni_dtypes[dtype];
-    return type->class == CLASS_SIGNED ? -((int128)1 << (8 * type->size - 1)) : 0;
-}
-
-int128 tni_highest(tn_dtype dtype)
-{
-    return dtype == TN_BOOL ? 1 : tni_lowest(dtype) + ((int128)1 << 8 * tni_dtypes[dtype].size) - 1;
-}
-
 bool tni_scalar_fits(const node *scalar, tn_dtype dtype)
 {
     int128 value = scalar->scalar.integer;
@@ -205,7 +194,7 @@ node *tni_constant(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, co
         return NULL;
     int128 integer = scalar->scalar.integer;
     if (!tni_scalar_fits(scalar, dtype))
-        return tni_reject(c, TN_ERROR_DTYPE, "the scalar %s%" PRIu64 " does not fit in %s",
+        return tni_reject(c, TN_ERROR_OVERFLOW, "the scalar %s%" PRIu64 " does not fit in %s",
                           integer < 0 ? "-" : "", (uint64_t)(integer < 0 ? -integer : integer),
                           tn_dtype_name(dtype));
     node *n = tni_make(c, device, (op){.kind = OP_CONSTANT, .dtype = (uint8_t)dtype}, shape, NULL);

@@ -1,0 +1,66 @@
+"""Evaluating, measuring, and files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ._array import Array, handle_of, wrap
+from ._calls import check, own_text
+from ._device import Device, pointer_to
+from ._native import ffi, lib
+
+__all__ = ["eval", "explain", "fusion", "graphviz", "load_npy", "save_npy", "stats", "synchronize"]
+
+
+def eval(*arrays: Array) -> None:
+    """Starts computing the arrays, together so that they can share kernels. It does not wait."""
+    check(lib.tn_eval([handle_of(x) for x in arrays], len(arrays)))
+
+
+def synchronize(device: Device | str | None = None) -> None:
+    """Waits for what has been started on a device, or on all."""
+    if device is not None:
+        check(lib.tn_synchronize(pointer_to(device)))
+    for index in range(lib.tn_device_count() if device is None else 0):
+        check(lib.tn_synchronize(lib.tn_device_get(index)))
+
+
+@contextmanager
+def fusion(enabled: bool) -> Iterator[None]:
+    """Inside `with fusion(False):`, what this thread evaluates gets a kernel for each operation."""
+    before = lib.tn_set_fusion(enabled)
+    try:
+        yield
+    finally:
+        lib.tn_set_fusion(before)
+
+
+def stats(device: Device | str | None = None) -> dict[str, int]:
+    """The counters of a device, or of the default one: launches, compiles, peak_bytes and more."""
+    counters = lib.tn_device_stats(pointer_to(device))
+    return {name: getattr(counters, name) for name, _ in ffi.typeof(counters).fields}
+
+
+def explain(*arrays: Array, source: bool = False) -> str:
+    """The kernels that evaluating would run, and why each fusion stopped."""
+    return own_text(lib.tn_explain([handle_of(x) for x in arrays], len(arrays), source))
+
+
+def graphviz(*arrays: Array) -> str:
+    """The pending graph."""
+    return own_text(lib.tn_graphviz([handle_of(x) for x in arrays], len(arrays)))
+
+
+def _path(path: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError("a path cannot hold a null character")
+    return encoded
+
+
+def load_npy(path: str | os.PathLike[str], *, device: Device | str | None = None) -> Array:
+    return wrap(lib.tn_load_npy(pointer_to(device), _path(path)))
+
+
+def save_npy(x: Array, path: str | os.PathLike[str]) -> None:
+    check(lib.tn_save_npy(handle_of(x), _path(path)))
