@@ -123,6 +123,8 @@ def tinygrad(gpu: bool) -> Library:
         compiled = TinyJit(realized)
         return run
 
+    Tensor.mT = property(lambda x: x.transpose(-2, -1))
+
     def reduction(name: str) -> Callable[..., Any]:
         return lambda x, axis=None, keepdims=False: getattr(x, name)(axis, keepdims)
 

@@ -44,7 +44,12 @@ typedef enum instruction_kind {
 typedef enum access_mode {
     ACCESS_SINGLE,    /* one element for all lanes */
     ACCESS_SCATTERED, /* an index for each lane */
-    ACCESS_LOOKED_UP, /* the same, where the indices are not simply evenly spaced */
+                      /* The next three are loads on a CPU. */
+    ACCESS_LOOKED_UP, /* the same, from a buffer of size c, where the indices are often close */
+    ACCESS_STRIDED,   /* lanes c apart. Instruction `literal` has the last b that leaves room for
+                         vectors */
+    ACCESS_TILED,     /* the same, where b mostly grows by 1. The next instruction is how far to
+                         prefetch */
     ACCESS_VECTOR,
     ACCESS_ALIGNED,
     ACCESS_STREAMING /* aligned, and written past the cache */
@@ -52,11 +57,12 @@ typedef enum access_mode {
 
 typedef struct instruction {
     uint8_t kind, primitive, dtype, access;
-    uint8_t per_lane; /* it differs between the lanes of a vector */
-    uint8_t per_step; /* it differs along the row, so it stands inside the row's loops */
-    uint8_t stage;    /* how many reductions must finish, one after another, before it */
-    uint8_t kept;     /* later loops read it from an array instead of computing it again */
-    uint32_t loops;   /* a bit for each loop that computes it */
+    uint8_t per_lane;    /* it differs between the lanes of a vector */
+    uint8_t per_step;    /* it differs along the row, so it stands inside the row's loops */
+    uint8_t stage;       /* how many reductions must finish, one after another, before it */
+    uint8_t kept;        /* later loops read it from an array instead of computing it again */
+    uint16_t prefetches; /* a load that streams through more than the cache holds */
+    uint16_t loops;      /* a bit for each loop that computes it */
     int32_t operands[3];
     uint64_t literal;
 } instruction;
@@ -68,6 +74,8 @@ typedef struct kernel_code {
     int32_t gpu_schedule, group_size, team_size;
     int32_t width; /* lanes in a vector */
     int32_t wide_indices, lanes_along_row, has_tail;
+    int32_t banded; /* consecutive items go down some rows before they go across */
+    int32_t sweeps; /* the loop over the row is outside that over a block of items */
     int32_t loop_count;
     int32_t kept_steps; /* the length of the arrays for kept values, or 0 */
     /* The instructions that hold these numbers. */

@@ -1,6 +1,9 @@
 #include "jit/emit.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+enum { MAX_PICKED_STRIDE = 8 };
 
 typedef struct emitted_sum {
     affine terms;
@@ -207,15 +210,6 @@ static void emit_atoms(emitter *e, affine index)
             e->atoms[id] = emit_atom(e, &e->k->space.atoms.at[id]);
 }
 
-static bool runs_with_lanes(const emitter *e, affine index)
-{
-    const loop *lanes = &e->s->loops[LOOP_LANES];
-    bool contiguous = lanes->count > 0;
-    for (int i = 0; contiguous && i < lanes->count; i++)
-        contiguous = tni_loop_factor(e->k, index, lanes, i) == (i == lanes->count - 1);
-    return contiguous;
-}
-
 /* For an index that runs with the lanes: whether all else in it is a whole number of vectors. */
 static bool is_aligned(const emitter *e, affine index)
 {
@@ -229,22 +223,88 @@ static bool is_aligned(const emitter *e, affine index)
     return aligned;
 }
 
-static int emit_address(emitter *e, const value *v, uint8_t *access)
+/* How far apart an index's lanes are, or 0 if that varies. */
+static int64_t lane_stride(const emitter *e, affine index)
+{
+    const loop *lanes = &e->s->loops[LOOP_LANES];
+    for (int i = 0; i + 1 < lanes->count; i++)
+        if (tni_loop_factor(e->k, index, lanes, i) != 0)
+            return 0;
+    return lanes->count > 0 ? tni_loop_factor(e->k, index, lanes, lanes->count - 1) : 0;
+}
+
+/* Whether the innermost loop of a work-item moves an index along by one. */
+static bool creeps(const emitter *e, affine index)
+{
+    const loop *inner = &e->s->loops[e->s->reduces ? LOOP_STEPS : LOOP_ITEMS];
+    bool moves = e->s->reduces ? !e->s->lanes_along_row && !e->s->sweeps : e->s->band > 1;
+    return moves && tni_index_factor(index, inner->axes[inner->count - 1]) == 1;
+}
+
+/* A CPU is slow to gather, so it reads whole vectors and shuffles them. False if it cannot. */
+static bool emit_strided_load(emitter *e, const value *v, int base, instruction *in)
+{
+    int64_t stride = lane_stride(e, v->index);
+    int64_t width = e->s->width;
+    bool tiled = stride > MAX_PICKED_STRIDE / 2 && creeps(e, v->index);
+    int64_t last_start =
+        op_size(op_of(e->c, v->node)) - (tiled ? (width - 1) * stride + width : width * stride);
+    if (stride < 2 || last_start < 0 || (!tiled && stride > MAX_PICKED_STRIDE))
+        return false;
+    in->access = tiled ? ACCESS_TILED : ACCESS_STRIDED;
+    in->operands[2] = tiled ? size(e, (uint64_t)stride) : literal(e, (uint64_t)stride);
+    in->operands[1] =
+        add_term(e, base, binary(e, IN_MUL, e->counters[LOOP_LANES], in->operands[2]), 1);
+    in->literal = (uint64_t)size(e, (uint64_t)last_start);
+    if (tiled) /* two tiles across, or where there are few across, the next band */
+        size(e, (uint64_t)(e->s->vectors > 8 ? 2 * width * stride : 2 * e->s->band));
+    return true;
+}
+
+static void emit_scattered_address(emitter *e, const value *v, int base, bool may_shuffle,
+                                   instruction *in)
+{
+    in->operands[1] = add_lane_terms(e, base, v->index);
+    in->access = e->code.at[in->operands[1]].per_lane ? ACCESS_SCATTERED : ACCESS_SINGLE;
+    bool regular = base == NONE || !e->code.at[base].per_lane;
+    if (may_shuffle && in->access == ACCESS_SCATTERED &&
+        (!regular || llabs(lane_stride(e, v->index)) <= 1)) {
+        in->access = ACCESS_LOOKED_UP;
+        in->operands[2] = size(e, (uint64_t)op_size(op_of(e->c, v->node)));
+    }
+}
+
+static bool is_looked_up(const emitter *e, affine index)
+{
+    for (int i = 0; i < index.count; i++)
+        if (e->k->space.atoms.at[index.terms[i].atom].kind == ATOM_VALUE)
+            return true;
+    return false;
+}
+
+static void emit_address(emitter *e, const value *v, instruction *in)
 {
     int base = emit_base(e, v->index);
-    if (runs_with_lanes(e, v->index) && (base == NONE || !e->code.at[base].per_lane)) {
-        bool streams = v->kind == IN_STORE && e->s->streams && tni_dtypes[v->dtype].size >= 4;
+    bool regular = base == NONE || !e->code.at[base].per_lane;
+    if (regular && lane_stride(e, v->index) == 1) {
+        /* A part of a cache line is written past the cache only if the rest follows at once. */
+        bool streams = v->kind == IN_STORE && e->s->streams &&
+                       (tni_dtypes[v->dtype].size >= 4 || e->s->band == 1);
         access_mode aligned = streams ? ACCESS_STREAMING : ACCESS_ALIGNED;
-        *access = (uint8_t)(is_aligned(e, v->index) ? aligned : ACCESS_VECTOR);
-        return add_term(e, base, e->counters[LOOP_LANES], 1);
+        in->access = (uint8_t)(is_aligned(e, v->index) ? aligned : ACCESS_VECTOR);
+        in->operands[1] = add_term(e, base, e->counters[LOOP_LANES], 1);
+        in->prefetches = v->kind == IN_LOAD && e->s->streams && e->k->tile == 1 &&
+                         op_bytes(op_of(e->c, v->node)) > MIB && !is_looked_up(e, v->index);
+        const loop *steps = &e->s->loops[LOOP_STEPS];
+        if (in->prefetches && e->s->sweeps) /* the same place in the next step */
+            in->operands[2] =
+                size(e, (uint64_t)tni_index_factor(v->index, steps->axes[steps->count - 1]));
+        return;
     }
-    int address = add_lane_terms(e, base, v->index);
-    bool irregular =
-        (base != NONE && e->code.at[base].per_lane) || e->s->loops[LOOP_LANES].count > 1;
-    *access = !e->code.at[address].per_lane     ? ACCESS_SINGLE
-              : irregular && v->kind == IN_LOAD ? ACCESS_LOOKED_UP
-                                                : ACCESS_SCATTERED;
-    return address;
+    /* Whole vectors would take in elements that other work-items are scattering to. */
+    bool may_shuffle = !e->header->gpu_schedule && v->kind == IN_LOAD && v->node != e->first_output;
+    if (!(may_shuffle && regular && emit_strided_load(e, v, base, in)))
+        emit_scattered_address(e, v, base, may_shuffle, in);
 }
 
 static int emit_value(emitter *e, const value *v)
@@ -271,7 +331,7 @@ static int emit_value(emitter *e, const value *v)
         /* A scatter comes back to an element even if its index never changes. */
         in.per_step = is_output && e->k->order == ORDER_SERIAL && e->s->reduces;
         in.operands[0] = buffer(e, is_output ? IN_OUTPUT : IN_INPUT, v);
-        in.operands[1] = emit_address(e, v, &in.access);
+        emit_address(e, v, &in);
         in.per_lane = in.access != ACCESS_SINGLE;
     }
     return add(e, in);
@@ -356,6 +416,8 @@ static kernel_code header_for(const compiler *c, const schedule *s, const launch
                          .wide_indices =
                              largest > INT32_MAX - MIB, /* counters overshoot a little */
                          .lanes_along_row = s->lanes_along_row,
+                         .banded = s->band > 1,
+                         .sweeps = s->sweeps,
                          .has_tail = s->loops[LOOP_LANES].extent % s->width != 0};
 }
 

@@ -63,6 +63,17 @@ static void write_team_item(writer *w, const char *items)
     LINE(w, any, "const $I item = min(wanted, %s - 1);", items);
 }
 
+/* Each starts at a place that no index is near. */
+static void write_tiles(writer *w)
+{
+    for (int id = 0; id < w->code->count; id++) {
+        if (w->code->at[id].access == ACCESS_TILED) {
+            LINE(w, tni_dtypes[w->code->at[id].dtype].stored_as, "$T tile%d[$N];", id);
+            LINE(w, TN_U32, "$I tile_start%d = -2 * $N;", id);
+        }
+    }
+}
+
 static void write_item(writer *w)
 {
     const char *items = tni_name_of(w, w->code->items);
@@ -70,7 +81,9 @@ static void write_item(writer *w)
         const char *span = tni_name_of(w, w->code->span);
         LINE(w, TN_U32, "const $I first = get_global_id(0) * %s, end = min(first + %s, %s);", span,
              span, items);
-        LINE(w, TN_U32, "for ($I item = first; item < end; item++) {");
+        write_tiles(w);
+        if (!w->code->sweeps)
+            LINE(w, TN_U32, "for ($I item = first; item < end; item++) {");
     } else if (w->code->team_size > 1) {
         write_team_item(w, items);
     } else if (shares_cells(w->code)) {
@@ -88,7 +101,9 @@ static void write_kernel(writer *w)
     write_signature(w);
     tni_line(w, "{");
     write_item(w);
-    for (int stage = 0; stage <= code->loop_count; stage++) {
+    if (code->sweeps)
+        tni_write_sweeps(w);
+    for (int stage = 0; !code->sweeps && stage <= code->loop_count; stage++) {
         for (int id = 0; id < code->count; id++)
             if (!code->at[id].per_step && code->at[id].stage == stage)
                 tni_write_statement(w, id);

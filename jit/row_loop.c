@@ -3,6 +3,9 @@
 /* A float sum is moved aside this often, so that no addition meets a far larger total. */
 enum { SUM_BLOCK_STEPS = 64 };
 
+/* With 8 sums of f64, their arrays still fit the 256 KiB that a CPU's work-item can count on. */
+enum { SWEEP_ITEMS = 96 };
+
 static const char lane_digits[] = "0123456789abcdef";
 
 static bool in_loop(const instruction *in, int loop)
@@ -112,7 +115,8 @@ static void write_end_of_block(writer *w, int loop)
             continue;
         if (w->depth == depth)
             LINE(w, TN_U32, "if (turn %% %d == %d) {", SUM_BLOCK_STEPS, SUM_BLOCK_STEPS - 1);
-        LINE(w, in->dtype, "total%d += v%d, v%d = ($T)(0);", id, id, id);
+        LINE(w, in->dtype, "total%d%s += v%d, v%d = ($T)(0);", id, w->code->sweeps ? "[slot]" : "",
+             id, id);
     }
     if (w->depth > depth)
         tni_line(w, "}");
@@ -160,6 +164,7 @@ static void open_loop(writer *w, int loop)
 
 static void write_loop_body(writer *w, int loop)
 {
+    w->loop = loop;
     for (int id = 0; id < w->code->count; id++) {
         const instruction *in = &w->code->at[id];
         if (!in_loop(in, loop)) {
@@ -243,4 +248,67 @@ void tni_write_row_loop(writer *w, int loop)
         if (code->team_size > 1)
             write_team_reduction(w, id);
     }
+}
+
+static bool accumulates(const instruction *in)
+{
+    return in->kind == IN_REDUCE || is_scan(in->kind);
+}
+
+/* Opens the loop over a block's items, with all that is known of each before loop `loop`. */
+static void open_block(writer *w, int loop)
+{
+    const kernel_code *code = w->code;
+    LINE(w, TN_U32, "for ($I item = block, slot = 0; item < block_end; item++, slot++) {");
+    for (int id = 0; id < code->count; id++) {
+        const instruction *in = &code->at[id];
+        if (in->per_step || in->stage > loop || (in->kind == IN_STORE && loop < code->loop_count))
+            continue;
+        if (in->kind == IN_REDUCE)
+            LINE(w, in->dtype, "const $T v%d = held%d[slot]%s;", id, id,
+                 sums_in_blocks(code, in) ? tni_phrase(w, TN_U32, " + total%d[slot]", id) : "");
+        tni_write_statement(w, id);
+    }
+}
+
+static void write_sweep(writer *w, int loop)
+{
+    const kernel_code *code = w->code;
+    LINE(w, TN_U32, "for ($I turn = 0; turn < %s; turn++) {", tni_name_of(w, code->steps_per_part));
+    open_block(w, loop);
+    LINE(w, TN_U32, "const $I step = %s + turn;", tni_name_of(w, code->first_step));
+    LINE(w, TN_U32, "if (step >= %s) continue;", tni_name_of(w, code->end_step));
+    for (int id = 0; id < code->count; id++)
+        if (accumulates(&code->at[id]) && in_loop(&code->at[id], loop))
+            LINE(w, code->at[id].dtype, "$T %s%d = held%d[slot];",
+                 is_scan(code->at[id].kind) ? "carry" : "v", id, id);
+    write_loop_body(w, loop);
+    write_end_of_block(w, loop);
+    for (int id = 0; id < code->count; id++)
+        if (accumulates(&code->at[id]) && in_loop(&code->at[id], loop))
+            LINE(w, TN_U32, "held%d[slot] = %s%d;", id, is_scan(code->at[id].kind) ? "carry" : "v",
+                 id);
+    tni_line(w, "}");
+    tni_line(w, "}");
+}
+
+void tni_write_sweeps(writer *w)
+{
+    const kernel_code *code = w->code;
+    LINE(w, TN_U32, "for ($I block = first; block < end; block += %d) {", SWEEP_ITEMS);
+    LINE(w, TN_U32, "const $I block_end = min(block + %d, end);", SWEEP_ITEMS);
+    for (int id = 0; id < code->count; id++) {
+        const instruction *in = &code->at[id];
+        if (!accumulates(in))
+            continue;
+        bool totals = in->kind == IN_REDUCE && sums_in_blocks(code, in);
+        LINE(w, in->dtype, "$T held%d[%d], total%d[%d];", id, SWEEP_ITEMS, id,
+             totals ? SWEEP_ITEMS : 1);
+        LINE(w, in->dtype,
+             "for (uint slot = 0; slot < %d; slot++) held%d[slot] = total%d[%s] = %s;", SWEEP_ITEMS,
+             id, id, totals ? "slot" : "0", identity_of(w, in));
+    }
+    for (int loop = 0; loop < code->loop_count; loop++)
+        write_sweep(w, loop);
+    open_block(w, code->loop_count);
 }

@@ -18,4 +18,7 @@ static inline int member_stride(const kernel_code *code)
 
 void tni_write_row_loop(writer *w, int loop);
 
+/* All the loops of a kernel that `sweeps`, for the items from `first` to `end`. */
+void tni_write_sweeps(writer *w);
+
 #endif

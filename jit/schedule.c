@@ -10,8 +10,11 @@ enum {
     GPU_SCAN_TEAM = 16,        /* each member adds up the shares of all the others */
     ROUTINE_WIDTH = 8,
     BAND_ROWS = 16,
+    CPU_BAND_ROWS = 32,
+    CPU_MIN_TILE_ROWS = 3,
     CPU_MIN_SPAN_VECTORS = 1024, /* less work than this is not worth waking another core */
-    CPU_TASKS_PER_UNIT = 16
+    CPU_TASKS_PER_UNIT = 16,
+    CPU_SWEEP_VECTORS = 64
 };
 
 int64_t tni_loop_factor(const lowered *k, affine index, const loop *l, int i)
@@ -28,11 +31,22 @@ static bool is_access(const value *v)
     return v->kind == IN_LOAD || v->kind == IN_STORE;
 }
 
-static int contiguous_accesses(const lowered *k, int axis)
+static bool walks_row(const lowered *k, affine index)
+{
+    for (int axis = 0; axis < k->axis_count; axis++)
+        if (k->axes[axis].role == AXIS_REDUCED && tni_index_factor(index, axis) != 0)
+            return true;
+    return false;
+}
+
+static int contiguous_accesses(const lowered *k, int axis, bool only_in_rows)
 {
     int count = 0;
-    for (int i = 0; i < k->values.count; i++)
-        count += is_access(&k->values.at[i]) && tni_index_factor(k->values.at[i].index, axis) == 1;
+    for (int i = 0; i < k->values.count; i++) {
+        const value *v = &k->values.at[i];
+        count += is_access(v) && tni_index_factor(v->index, axis) == 1 &&
+                 (!only_in_rows || walks_row(k, v->index));
+    }
     return count;
 }
 
@@ -63,7 +77,7 @@ static int choose_lane_axis(const compiler *c, const lowered *k, bool reduces)
         if (!can_carry_lanes(k, axis))
             continue;
         int64_t filled = min64(extent_of_role(k, k->axes[axis].role), enough);
-        int64_t score = filled * (k->values.count + 1) + contiguous_accesses(k, axis);
+        int64_t score = filled * (k->values.count + 1) + contiguous_accesses(k, axis, false);
         if (score >= best_score) {
             best = axis;
             best_score = score;
@@ -101,13 +115,13 @@ static bool merges_freely(const lowered *k, int outer, int inner)
 }
 
 /* A kept axis along which some load is contiguous while it strides across the lanes, or NONE. */
-static int transposed_axis(const lowered *k, int lane_axis)
+static int transposed_axis(const lowered *k, int lane_axis, int64_t least_rows)
 {
     for (int i = 0; i < k->values.count; i++) {
         affine index = k->values.at[i].index;
         int64_t across = tni_index_factor(index, lane_axis);
         for (int axis = 0; axis < k->axis_count && (across > 1 || across < -1); axis++)
-            if (tni_index_factor(index, axis) == 1 && k->axes[axis].extent >= BAND_ROWS)
+            if (tni_index_factor(index, axis) == 1 && k->axes[axis].extent >= least_rows)
                 return axis;
     }
     return NONE;
@@ -133,7 +147,10 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
     int64_t run = k->axes[lane_axis].extent;
     while (run_start > 0 && merges_freely(k, run_start - 1, run_start))
         run *= k->axes[--run_start].extent;
-    int down = s->reduces ? NONE : transposed_axis(k, lane_axis);
+    int down = s->reduces
+                   ? NONE
+                   : transposed_axis(k, lane_axis,
+                                     c->device->gpu_schedule ? BAND_ROWS : CPU_MIN_TILE_ROWS);
     bool span = lanes_should_span(c, run, s->width, down != NONE) ||
                 (s->lanes_along_row && k->order == ORDER_KEPT);
     span &= s->lanes_along_row || k->tiled_axis == NONE;
@@ -150,7 +167,8 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
         append(k, &s->loops[LOOP_LANES], axis);
     if (down != NONE) {
         append(k, &s->loops[LOOP_ITEMS], down);
-        s->band = BAND_ROWS;
+        s->band =
+            c->device->gpu_schedule ? BAND_ROWS : (int)min64(CPU_BAND_ROWS, k->axes[down].extent);
     }
 }
 
@@ -185,6 +203,8 @@ static void spread_over_cpu(const device_traits *device, schedule *s)
 {
     int64_t tasks = (int64_t)device->compute_units * CPU_TASKS_PER_UNIT;
     s->span = max64(ceil_div(s->items, tasks), ceil_div(CPU_MIN_SPAN_VECTORS, s->steps_per_part));
+    if (s->sweeps)
+        s->span = max64(s->span, ceil_div(s->vectors, max64(s->vectors / CPU_SWEEP_VECTORS, 1)));
     s->team_size = 1;
     s->local_size = 1;
     s->global_size = ceil_div(s->items, s->span);
@@ -209,6 +229,10 @@ schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
     s.parts = extent_of_role(k, AXIS_PART);
     s.steps_per_part = k->part_length ? k->part_length / (s.lanes_along_row ? s.width : 1)
                                       : ceil_div(s.steps, s.parts);
+    /* Walking down one column at a time would take a cache line from each page. */
+    s.sweeps = !c->device->gpu_schedule && s.reduces && !s.lanes_along_row && k->tile == 1 &&
+               k->order != ORDER_SERIAL && s.vectors >= 4 && bytes_moved > 256 * KIB &&
+               contiguous_accesses(k, lane_axis, true) > 0;
     if (c->device->gpu_schedule)
         spread_over_gpu(c->device, largest_team(c->device, k, &s), &s);
     else

@@ -21,12 +21,14 @@ static int64_t cpu_parts(const device_traits *device, const row_layout *layout)
 {
     if (layout->rows * layout->length < 128 * KIB)
         return 1;
-    /* Walking down a column takes a cache line from each row, and the prefetcher follows only a
-     * few dozen rows at once. */
     int64_t columns = column_count(layout);
-    if (columns > 0)
-        return layout->length / max64(32, 32 * KIB / columns);
     int64_t busy = 4 * (int64_t)device->compute_units;
+    if (columns >= 64) { /* a work-item sweeps through some 1024 of them at once */
+        int64_t sweeps = layout->rows / min64(columns, 1024);
+        return sweeps >= busy / 2 ? 1 : min64(layout->length / 64, 2 * busy / sweeps);
+    }
+    if (columns > 0) /* each vector walks the whole part, which should stay in the cache */
+        return layout->length / (32 * KIB / columns);
     int64_t wanted = max64(4 * busy, layout->length / (64 * KIB));
     return layout->rows < busy ? min64(layout->length / (16 * KIB), wanted) : 1;
 }

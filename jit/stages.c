@@ -37,7 +37,7 @@ static int mark_loop(kernel_code *code, int loop, const int *costs, bool *needed
             kept_bytes += code->width * tni_dtypes[tni_dtypes[in->dtype].computed_as].size;
             continue;
         }
-        in->loops |= 1U << loop;
+        in->loops |= (uint16_t)(1U << loop);
         for (int i = 0; i < MAX_INPUTS && in->operands[i] != NONE; i++)
             needed[in->operands[i]] = true;
     }
@@ -78,7 +78,7 @@ static int *costs_per_step(const kernel_code *code, arena *scratch)
 static int kept_step_class(const kernel_code *code, int64_t steps)
 {
     if (!code->gpu_schedule)
-        return steps <= CPU_KEPT_STEPS ? CPU_KEPT_STEPS : 0;
+        return steps <= CPU_KEPT_STEPS && !code->sweeps ? CPU_KEPT_STEPS : 0;
     int64_t power = ceil_power_of_two(steps);
     return steps > 16 ? 0 : (int)(steps <= power * 3 / 4 ? power * 3 / 4 : power);
 }

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { PHRASE_BYTES = 1024 };
+enum { PHRASE_BYTES = 1024, PREFETCH_BYTES = 2048 };
 
 static const char *expanded(const writer *w, const char *template, bindings with)
 {
@@ -96,7 +96,6 @@ static const char *access_expression(const writer *w, const instruction *in)
     static const char *const loads[] = {
         [ACCESS_SINGLE] = "($T)($0[$1])",
         [ACCESS_SCATTERED] = "tn_gather_$S($0, $1)",
-        [ACCESS_LOOKED_UP] = "tn_look_up_$S($0, $1)",
         [ACCESS_VECTOR] = "tn_load_$S($0 + $1, $2)",
         [ACCESS_ALIGNED] = "tn_load_aligned_$S($0 + $1, $2)",
     };
@@ -136,12 +135,47 @@ static const char *cast_expression(const writer *w, const instruction *in)
     return rounded(w, to, over_operands(w, in, to, "convert_$T($0)"));
 }
 
+static const char *load_expression(const writer *w, int id)
+{
+    const instruction *in = &w->code->at[id];
+    tn_dtype stored = tni_dtypes[in->dtype].stored_as;
+    if (in->access == ACCESS_LOOKED_UP)
+        return over_operands(w, in, stored, "tn_look_up_$S($0, $1, $2)");
+    if (in->access != ACCESS_STRIDED && in->access != ACCESS_TILED)
+        return access_expression(w, in);
+    const char *opening = in->access == ACCESS_STRIDED
+                              ? "strided_$S("
+                              : tni_phrase(w, stored, "tiled_$S(tile%d, &tile_start%d, %s, ", id,
+                                           id, tni_name_of(w, (int)in->literal + 1));
+    return tni_phrase(w, stored, "tn_load_%s%s, %s, %s)", opening,
+                      over_operands(w, in, stored, "$0, $1, $2"), tni_name_of(w, (int)in->literal),
+                      tni_name_of(w, w->code->live_lanes));
+}
+
+/* A row that several loops read comes from the cache in all but the first. So the last of them has
+ * time to fetch the next row. */
+static void write_prefetch(writer *w, const instruction *in)
+{
+    const char *place = over_operands(w, in, TN_U32, "$0 + $1");
+    bool rereads = w->code->lanes_along_row && (in->loops & (in->loops - 1)) != 0;
+    if (w->code->sweeps)
+        LINE(w, TN_U32, "tn_prefetch(%s + %s);", place, tni_name_of(w, in->operands[2]));
+    else if (rereads && in->loops >> w->loop == 1)
+        LINE(w, TN_U32, "tn_prefetch(%s + min(%s, ($I)4096) * $N);", place,
+             tni_name_of(w, w->code->steps_per_part));
+    else if (!rereads)
+        LINE(w, TN_U32, "tn_prefetch(%s + %d);", place,
+             w->code->banded ? 2 * w->code->width : PREFETCH_BYTES / tni_dtypes[in->dtype].size);
+}
+
 static void write_from_stored_form(writer *w, int id)
 {
     const instruction *in = &w->code->at[id];
     tn_dtype stored = tni_dtypes[in->dtype].stored_as;
+    if (in->prefetches)
+        write_prefetch(w, in);
     const char *bits = in->kind == IN_LOAD
-                           ? access_expression(w, in)
+                           ? load_expression(w, id)
                            : tni_phrase(w, stored, "as_$T(%s)", stored_form(w, in->operands[0]));
     if (has_own_bits(in)) {
         LINE(w, stored, "const $T bits%d = %s;", id, bits);
@@ -185,7 +219,8 @@ static void write_index(writer *w, int id)
         [IN_SUB] = {"$0 - $1"},
         [IN_MUL] = {"$0 * $1"},
         [IN_MIN] = {"min($0, $1)"},
-        [IN_DIVIDE] = {"(mul_hi($0, $1) + $0) >> $2", "(tn_mul_hi_$S($0, ($T)($1)) + $0) >> $2"},
+        [IN_DIVIDE] = {"(tn_high_half_$S($0, $1) + $0) >> $2",
+                       "(tn_mul_hi_$S($0, ($T)($1)) + $0) >> $2"},
         [IN_TO_INDEX] = {"($S)$0.s0", "convert_$T($0)"},
     };
     const instruction *in = &w->code->at[id];

@@ -8,6 +8,7 @@ typedef struct writer {
     text out;
     const kernel_code *code;
     int depth;        /* of indentation */
+    int loop;         /* over the row that is being written, */
     bool may_overrun; /* inside a loop that repeats its last step and sets `overruns` */
 } writer;
 

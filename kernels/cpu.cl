@@ -12,60 +12,15 @@ static inline $T tn_pow_float($T a, $T b)
     return pow(a, b);
 }
 
+/* PoCL builds mul_hi from 16-bit pieces. */
+static inline uint tn_high_half_uint(uint a, uint b)
+{
+    return (ulong)a * b >> 32;
+}
+
 static inline uint$N tn_mul_hi_uint(uint$N a, uint$N b)
 {
     return convert_uint$N(convert_ulong$N(a) * convert_ulong$N(b) >> 32);
-}
-
-/* PoCL's vloadn and vstoren move a vector in pieces. */
-static inline $T tn_load_whole_$S(global const $S *from)
-{
-    return ((global const struct __attribute__((packed)) { $T v; } *)from)->v;
-}
-
-static inline void tn_store_whole_$S(global $S *to, $T value)
-{
-    ((global struct __attribute__((packed)) { $T v; } *)to)->v = value;
-}
-
-/* Whether no lane has a bit set. Drivers' own `any` takes the lanes one by one. */
-static inline bool tn_is_clear_$S($T x)
-{
-    const $S4 quarter = x.lo.lo | x.lo.hi | x.hi.lo | x.hi.hi;
-    return (quarter.x | quarter.y | quarter.z | quarter.w) == 0;
-}
-
-/* In a pad, a concat or a roll, nearly every vector's indices are neighbours or all the same. */
-static inline $T tn_look_up_$S(global const $S *from, $I$N at)
-{
-    const $I$N distances = at - at.s0;
-    if (tn_is_clear_$I(distances ^ ($I$N)($EACH(0x$L))))
-        return tn_load_whole_$S(from + at.s0);
-    return tn_is_clear_$I(distances) ? ($T)(from[at.s0]) : tn_gather_$S(from, at);
-}
-
-/* A hint, which may point past its buffer. PoCL ignores OpenCL's own. */
-static inline void tn_prefetch(global const void *soon)
-{
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-    __builtin_prefetch((const void *)(size_t)soon);
-#else
-    prefetch((global const uchar *)soon, 1);
-#endif
-}
-
-/* An output too large for the cache need not be read into it first. */
-static inline void tn_stream_$S(global $S *to, uint live, $T value)
-{
-#ifdef __has_builtin
-#if __has_builtin(__builtin_nontemporal_store)
-    if (live == $N) {
-        __builtin_nontemporal_store(value, (global $T *)to);
-        return;
-    }
-#endif
-#endif
-    tn_store_aligned_$S(to, live, value);
 }
 
 /* Adding 1.5 * 2^23 rounds to an integer, which the sum's low bits then hold. */
@@ -127,6 +82,19 @@ static inline $T tn_tanh_float($T x)
     const $T small = r * fma(s, fma(s, ($T)(0.131103858f), ($T)(-0.33331269f)), ($T)(1.0f));
     const $T scale = as_$T(as_$U(shifted) << 23), above = 1.0f + scale, below = 1.0f - scale;
     return fma(small, above, -below) / fma(-small, below, above);
+}
+
+/* A ratio of polynomials, up to where it rounds to 1. */
+static inline $T tn_erf_float($T x)
+{
+    const $T limited = tn_limit_float(x, -3.925f, 3.925f), s = limited * limited;
+    $T p = fma(s, ($T)(2.04602088e-6f), ($T)(0.000284845009f));
+    p = fma(s, fma(s, p, ($T)(0.00377260498f)), ($T)(0.0527694672f));
+    p = fma(s, fma(s, p, ($T)(0.190595001f)), ($T)(1.12837911f));
+    $T q = fma(s, ($T)(3.80477832e-5f), ($T)(0.00116387149f));
+    q = fma(s, fma(s, q, ($T)(0.0149833076f)), ($T)(0.11418324f));
+    q = fma(s, fma(s, q, ($T)(0.502243161f)), ($T)(1.0f));
+    return fabs(x) >= 3.925f ? copysign(($T)(1), x) : tn_limit_float(limited * p / q, -1.0f, 1.0f);
 }
 
 /* log(x) = exponent * log(2) + the result, for finite positive x. */

@@ -6,11 +6,6 @@ static inline $T tn_$F_$S($T x)
     return ($T)($EACH($F(x.s$L)));
 }
 
-static inline $T tn_look_up_$S(global const $S *from, $I$N at)
-{
-    return tn_gather_$S(from, at);
-}
-
 static inline $T tn_load_whole_$S(global const $S *from)
 {
     return vload$N(0, from);
@@ -19,4 +14,14 @@ static inline $T tn_load_whole_$S(global const $S *from)
 static inline void tn_store_whole_$S(global $S *to, $T value)
 {
     vstore$N(value, 0, to);
+}
+
+static inline $T tn_load_tail_$S(global const $S *from, uint live)
+{
+    return tn_load_lanes_$S(from, live);
+}
+
+static inline void tn_store_tail_$S(global $S *to, uint live, $T value)
+{
+    tn_store_lanes_$S(to, live, value);
 }

@@ -5,6 +5,11 @@ static inline $U tn_magnitude_$S($T x)
     return x < ($T)(0) ? -as_$U(x) : as_$U(x);
 }
 
+static inline $S tn_high_half_$S($S a, $S b)
+{
+    return mul_hi(a, b);
+}
+
 static inline $T tn_mul_hi_$S($T a, $T b)
 {
     return mul_hi(a, b);

@@ -1,7 +1,7 @@
 /* Moving vectors to and from memory. `live` counts the lanes that lie inside the tensor; in a kernel
  * without a tail it is a constant, and the branches on it vanish. */
 
-static $R $T tn_load_tail_$S(global const $S *from, uint live)
+static $R $T tn_load_lanes_$S(global const $S *from, uint live)
 {
     $S lanes[$N];
     for (uint i = 0; i < $N; i++)
@@ -9,7 +9,7 @@ static $R $T tn_load_tail_$S(global const $S *from, uint live)
     return ($T)($EACH(lanes[0x$L]));
 }
 
-static $R void tn_store_tail_$S(global $S *to, uint live, $T value)
+static $R void tn_store_lanes_$S(global $S *to, uint live, $T value)
 {
     const $S lanes[$N] = {$EACH(value.s$L)};
     for (uint i = 0; i < $N; i++)

@@ -1,22 +1,22 @@
 /* Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011). */
 
-/* The first two words for the counter (low, high, attempt, 0). */
-static inline ulong$N tn_philox(ulong$N counter, ulong$N seed, uint attempt)
+/* The first two words for the counter (low, high, attempt, 0). Each word is the low half of a ulong,
+ * so that a product needs no widening. */
+static $Y ulong$N tn_philox(ulong$N counter, ulong$N seed, uint attempt)
 {
-    uint$N a = convert_uint$N(counter), b = convert_uint$N(counter >> 32), c = attempt, d = 0;
-    uint$N low_key = convert_uint$N(seed), high_key = convert_uint$N(seed >> 32);
+    ulong$N a = counter, b = counter >> 32, c = attempt, d = 0;
+    ulong low_key = seed.s0, high_key = seed.s0 >> 32;
 #pragma unroll
     for (int round = 0; round < 10; round++) {
-        const uint$N next_a = tn_mul_hi_uint(c, (uint$N)(0xcd9e8d57u)) ^ b ^ low_key;
-        const uint$N next_c = tn_mul_hi_uint(a, (uint$N)(0xd2511f53u)) ^ d ^ high_key;
-        b = c * 0xcd9e8d57u;
-        d = a * 0xd2511f53u;
-        a = next_a;
-        c = next_c;
+        const ulong$N first = (a & UINT_MAX) * 0xd2511f53u, second = (c & UINT_MAX) * 0xcd9e8d57u;
+        a = second >> 32 ^ b ^ low_key;
+        c = first >> 32 ^ d ^ high_key;
+        b = second;
+        d = first;
         low_key += 0x9e3779b9u;
         high_key += 0xbb67ae85u;
     }
-    return convert_ulong$N(b) << 32 | convert_ulong$N(a);
+    return b << 32 | (a & UINT_MAX);
 }
 
 /* Uniform below `limit`, where 0 stands for 2^64. This is Lemire's method: the few draws that would

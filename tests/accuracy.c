@@ -23,7 +23,7 @@ static const struct function {
     }
     FUNCTION(exp, 3), FUNCTION(expm1, 3), FUNCTION(tanh, 5), FUNCTION(sigmoid, 5),
     FUNCTION(log, 3), FUNCTION(log1p, 2), FUNCTION(log2, 3), FUNCTION(log10, 3),
-    FUNCTION(sin, 4), FUNCTION(cos, 4),   FUNCTION(tan, 5),
+    FUNCTION(sin, 4), FUNCTION(cos, 4),   FUNCTION(tan, 5),  FUNCTION(erf, 16),
 };
 
 static double ulps_off(float got, double exact)

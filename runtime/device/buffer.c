@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 enum { SMALLEST_BUFFER = 256, CLASSES_PER_DOUBLING = 8 };
 
@@ -51,6 +54,37 @@ void tni_pool_trim(tn_device *device, uint64_t keep_bytes)
     }
 }
 
+static void CL_CALLBACK free_pages(cl_mem memory, void *pages)
+{
+    (void)memory;
+    free(pages);
+}
+
+/* On a CPU, huge pages save a large buffer most of its page faults and TLB misses. Each buffer
+ * starts at another offset in them, so that equal indices in two do not compete for the same cache
+ * sets. */
+static cl_mem create_memory(tn_device *device, size_t bytes, cl_int *code)
+{
+    if (device->info.type != TN_DEVICE_CPU || bytes < 2 * HUGE_PAGE)
+        return clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, code);
+    size_t offset = device->stats.allocations % 16 * (4096 + 256);
+    void *pages = NULL;
+    *code = CL_OUT_OF_HOST_MEMORY;
+    if (posix_memalign(&pages, HUGE_PAGE, offset + bytes) != 0)
+        return NULL;
+    madvise(pages, offset + bytes, MADV_HUGEPAGE);
+    cl_mem memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                                   (char *)pages + offset, code);
+    if (memory)
+        *code = clSetMemObjectDestructorCallback(memory, free_pages, pages);
+    if (*code == CL_SUCCESS)
+        return memory;
+    if (memory)
+        clReleaseMemObject(memory);
+    free(pages);
+    return NULL;
+}
+
 static buffer *allocate(tn_device *device, int64_t capacity)
 {
     uint64_t needed = device->stats.bytes_in_use + (uint64_t)capacity;
@@ -74,8 +108,7 @@ static buffer *allocate(tn_device *device, int64_t capacity)
     for (int attempt = 0; attempt < 2 && !b->memory; attempt++) {
         if (attempt > 0)
             tni_pool_trim(device, 0);
-        b->memory =
-            clCreateBuffer(device->context, CL_MEM_READ_WRITE, (size_t)capacity, NULL, &code);
+        b->memory = create_memory(device, (size_t)capacity, &code);
     }
     if (tni_cl_status(device, code, "allocating a buffer") != TN_OK) {
         free(b);

@@ -14,15 +14,13 @@ node *tni_index_argument(call *c, tn_tensor t, const node *x)
                    : NULL;
 }
 
-/* Signed, with negative indices counted from the end. They may still be out of range. */
-static node *wrapped_indices(call *c, node *indices, int64_t size)
+/* As unsigned, a negative index is larger than itself plus the size, and any other is smaller. */
+static node *wrapped_and_clamped(call *c, node *indices, int64_t size)
 {
-    tn_dtype dtype = indices->op.dtype;
-    bool narrow = tni_dtypes[dtype].size < 4 || dtype == TN_I32;
-    if (dtype == TN_U64) /* the cast would turn the largest into small negative ones */
-        indices = MAP(c, MINIMUM, indices, INT(c, size));
-    node *wide = tni_cast(c, indices, narrow ? index_dtype_for(size) : TN_I64);
-    return MAP(c, WHERE, MAP(c, LESS, wide, INT(c, 0)), MAP(c, ADD, wide, INT(c, size)), wide);
+    bool narrow = tni_dtypes[indices->op.dtype].size <= 4 && index_dtype_for(size) == TN_I32;
+    node *bits = tni_cast(c, indices, narrow ? TN_U32 : TN_U64);
+    node *wrapped = MAP(c, MINIMUM, bits, MAP(c, ADD, bits, INT(c, size)));
+    return MAP(c, MINIMUM, wrapped, INT(c, max64(size - 1, 0)));
 }
 
 /* A reduction of its own, so that it covers every index, whichever of them a kernel reads. It is
@@ -43,9 +41,7 @@ node *tni_checked_indices(call *c, node *indices, int64_t size)
     if (size == 0 && any)
         return tni_reject(c, TN_ERROR_INDEX, "the axis is empty, so every index is out of range");
     node *fault = any ? range_fault(c, indices, size) : NULL;
-    node *safe = MAP(c, MINIMUM, MAP(c, MAXIMUM, wrapped_indices(c, indices, size), INT(c, 0)),
-                     INT(c, size - 1));
-    return tni_depend_on_fault(c, safe, fault);
+    return tni_depend_on_fault(c, wrapped_and_clamped(c, indices, size), fault);
 }
 
 node *tni_checked_coordinates(call *c, node *const *coordinates, const int64_t *sizes, int count)
