@@ -88,7 +88,7 @@ tests_tensorcl_tests_SOURCES = \
 	tests/support.c tests/support.h tests/trial.c tests/trial.h tests/types.c tests/views.c
 tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) -lm
 
-TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/tool.sh tests/docs.sh
+TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/docs.sh tests/tool.sh
 # Saving binaries would double PoCL's time. The tests of the disk cache make their own.
 AM_TESTS_ENVIRONMENT = export TENSORCL_CACHE_DIR=/dev/null;
 
@@ -106,8 +106,13 @@ installcheck-local:
 clean-local:
 	rm -rf tensorcl-bundle
 
+dist-hook:
+	cd $(srcdir) && cp --parents python/*.py python/*.toml python/*.in python/tensorcl/py.typed \
+	python/tensorcl/*.py python/tensorcl/*.pyi python/tensorcl/*.c python/tests/run \
+	python/tests/*.py $(abs_builddir)/$(distdir)
+
 CLEANFILES = kernels/embedded.c
-EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart \
+EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.toml \
 	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \

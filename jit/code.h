@@ -94,6 +94,11 @@ static inline bool is_scan(instruction_kind kind)
     return kind == IN_SCAN || kind == IN_SCAN_BEFORE;
 }
 
+static inline bool accumulates(const instruction *in)
+{
+    return in->kind == IN_REDUCE || is_scan(in->kind);
+}
+
 /* What the sorting networks in kernels/ hold at once. */
 enum { GPU_SORT_BYTES = 16384, CPU_SORT_BYTES = 131072, CPU_SORT_LANES = 8 };
 

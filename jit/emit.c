@@ -236,8 +236,8 @@ static int64_t lane_stride(const emitter *e, affine index)
 /* Whether the innermost loop of a work-item moves an index along by one. */
 static bool creeps(const emitter *e, affine index)
 {
-    const loop *inner = &e->s->loops[e->s->reduces ? LOOP_STEPS : LOOP_ITEMS];
-    bool moves = e->s->reduces ? !e->s->lanes_along_row && !e->s->sweeps : e->s->band > 1;
+    const loop *inner = &e->s->loops[e->s->has_steps ? LOOP_STEPS : LOOP_ITEMS];
+    bool moves = e->s->has_steps ? !e->s->lanes_along_row && !e->s->sweeps : e->s->band > 1;
     return moves && tni_index_factor(index, inner->axes[inner->count - 1]) == 1;
 }
 
@@ -329,7 +329,7 @@ static int emit_value(emitter *e, const value *v)
         in.operands[2] = in.operands[0];
         bool is_output = v->kind == IN_STORE || v->node == e->first_output;
         /* A scatter comes back to an element even if its index never changes. */
-        in.per_step = is_output && e->k->order == ORDER_SERIAL && e->s->reduces;
+        in.per_step = is_output && e->k->order == ORDER_SERIAL && e->s->has_steps;
         in.operands[0] = buffer(e, is_output ? IN_OUTPUT : IN_INPUT, v);
         emit_address(e, v, &in);
         in.per_lane = in.access != ACCESS_SINGLE;
@@ -394,7 +394,7 @@ static void emit_counters(emitter *e)
     else if (!s->lanes_along_row)
         item = emit_lanes(e, item, s->loops[LOOP_ITEMS].count > 0);
     e->counters[LOOP_ITEMS] = item;
-    if (!s->reduces)
+    if (!s->has_steps)
         return;
     emit_step_range(e);
     instruction counter = make(IN_STEP, NONE, NONE, NONE);

@@ -58,10 +58,10 @@ typedef enum type_rule {
       ("tn_pow_$S($0, $1)", "tn_signed_pow_$S($0, $1)", "tn_unsigned_pow_$S($0, $1)", NULL), \
       pow(a, b), integer_pow(a, b)) \
     X(MAXIMUM, maximum, 2, SAME, 1, \
-      ("($0 > $1 || $0 != $0) ? $0 : $1", "max($0, $1)", "max($0, $1)", "$0 | $1"), \
+      ("$0 != $0 ? $0 : $0 > $1 ? $0 : $1", "max($0, $1)", "max($0, $1)", "$0 | $1"), \
       a > b || isnan(a) ? a : b, a > b ? a : b) \
     X(MINIMUM, minimum, 2, SAME, 1, \
-      ("($0 < $1 || $0 != $0) ? $0 : $1", "min($0, $1)", "min($0, $1)", "$0 & $1"), \
+      ("$0 != $0 ? $0 : $0 < $1 ? $0 : $1", "min($0, $1)", "min($0, $1)", "$0 & $1"), \
       a < b || isnan(a) ? a : b, a < b ? a : b) \
     X(EQUAL, equal, 2, COMPARE, 1, CL_COMPARE("=="), a == b, a == b) \
     X(NOT_EQUAL, not_equal, 2, COMPARE, 1, CL_COMPARE("!="), a != b, a != b) \

@@ -16,12 +16,14 @@ kernel_name tni_kernel_name(const kernel_code *code)
     const instruction *last = &code->at[code->count - 1];
     if (last->kind == IN_CALL)
         return routine_names[last->literal];
-    const char *family = code->loop_count > 0 ? "rows" : "map";
+    const char *family = "map";
+    for (int id = 0; id < code->count; id++)
+        family = accumulates(&code->at[id]) ? "rows" : family;
     size_t length = (size_t)sprintf(name.chars, "%s", family);
     bool named[2][PRIM_COUNT] = {{false}};
     for (int id = 0; id < code->count && length < 40; id++) {
         const instruction *in = &code->at[id];
-        bool reduces = in->kind == IN_REDUCE || is_scan(in->kind);
+        bool reduces = accumulates(in);
         if ((!reduces && in->kind != IN_PRIMITIVE) || named[reduces][in->primitive])
             continue;
         named[reduces][in->primitive] = true;

@@ -103,7 +103,8 @@ static void write_accumulation(writer *w, int id)
 {
     const instruction *in = &w->code->at[id];
     const char *term = masked_term(w, id);
-    LINE(w, in->dtype, "v%d = %s;", id, tni_combine(w, in, tni_name_of(w, id), term));
+    /* In this order, a max's test for NaN does not have to wait for the step before. */
+    LINE(w, in->dtype, "v%d = %s;", id, tni_combine(w, in, term, tni_name_of(w, id)));
 }
 
 static void write_end_of_block(writer *w, int loop)
@@ -248,11 +249,6 @@ void tni_write_row_loop(writer *w, int loop)
         if (code->team_size > 1)
             write_team_reduction(w, id);
     }
-}
-
-static bool accumulates(const instruction *in)
-{
-    return in->kind == IN_REDUCE || is_scan(in->kind);
 }
 
 /* Opens the loop over a block's items, with all that is known of each before loop `loop`. */

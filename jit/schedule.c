@@ -68,12 +68,12 @@ static bool can_carry_lanes(const lowered *k, int axis)
 
 /* Vectors run along the axis that memory does, unless its kind has too few elements to fill one.
  * A kernel that only maps follows its output. */
-static int choose_lane_axis(const compiler *c, const lowered *k, bool reduces)
+static int choose_lane_axis(const compiler *c, const lowered *k, bool has_steps)
 {
     int64_t enough = c->device->gpu_schedule ? 8 : CPU_WIDTH;
-    int best = reduces ? NONE : k->axis_count - 1;
+    int best = has_steps ? NONE : k->axis_count - 1;
     int64_t best_score = -1;
-    for (int axis = 0; reduces && axis < k->axis_count; axis++) {
+    for (int axis = 0; has_steps && axis < k->axis_count; axis++) {
         if (!can_carry_lanes(k, axis))
             continue;
         int64_t filled = min64(extent_of_role(k, k->axes[axis].role), enough);
@@ -147,7 +147,7 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
     int64_t run = k->axes[lane_axis].extent;
     while (run_start > 0 && merges_freely(k, run_start - 1, run_start))
         run *= k->axes[--run_start].extent;
-    int down = s->reduces
+    int down = s->has_steps
                    ? NONE
                    : transposed_axis(k, lane_axis,
                                      c->device->gpu_schedule ? BAND_ROWS : CPU_MIN_TILE_ROWS);
@@ -177,7 +177,7 @@ static int64_t largest_team(const device_traits *device, const lowered *k, const
     for (int i = 0; i < k->values.count; i++)
         if (is_scan(k->values.at[i].kind))
             return s->lanes_along_row ? min64(GPU_SCAN_TEAM, device->group_size) : 1;
-    if (!s->reduces || k->order == ORDER_SERIAL)
+    if (!s->has_steps || k->order == ORDER_SERIAL)
         return 1;
     return s->lanes_along_row ? device->group_size
                               : max64(device->group_size / GPU_MIN_ITEMS_ACROSS, 1);
@@ -210,17 +210,27 @@ static void spread_over_cpu(const device_traits *device, schedule *s)
     s->global_size = ceil_div(s->items, s->span);
 }
 
+/* A map over many rows loops along each, so that what a row's addresses share is worked out once.
+ */
+static bool has_many_rows(const device_traits *device, const schedule *s)
+{
+    return s->band == 1 && s->loops[LOOP_LANES].extent > s->width &&
+           s->loops[LOOP_ITEMS].extent >= (int64_t)device->compute_units * CPU_TASKS_PER_UNIT;
+}
+
 schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
 {
     schedule s = {.loops = {{.extent = 1}, {.extent = 1}, {.extent = 1}}, .band = 1};
-    s.reduces = extent_of_role(k, AXIS_REDUCED) > 1;
-    int lane_axis = choose_lane_axis(c, k, s.reduces);
+    s.has_steps = extent_of_role(k, AXIS_REDUCED) > 1;
+    int lane_axis = choose_lane_axis(c, k, s.has_steps);
     s.width = choose_width(c, k, lane_axis);
     s.lanes_along_row = lane_axis != NONE && k->axes[lane_axis].role == AXIS_REDUCED;
     if (lane_axis != NONE)
         assign_loops(c, k, lane_axis, &s);
     for (int axis = 0; lane_axis == NONE && axis < k->axis_count; axis++)
         append(k, &s.loops[k->axes[axis].role == AXIS_REDUCED ? LOOP_STEPS : LOOP_ITEMS], axis);
+    if (!c->device->gpu_schedule && !s.has_steps && has_many_rows(c->device, &s))
+        s.has_steps = s.lanes_along_row = true;
     s.streams = !c->device->gpu_schedule && bytes_moved > c->device->cache_bytes &&
                 k->order != ORDER_SERIAL;
     s.vectors = ceil_div(s.loops[LOOP_LANES].extent, s.width);
@@ -230,7 +240,7 @@ schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
     s.steps_per_part = k->part_length ? k->part_length / (s.lanes_along_row ? s.width : 1)
                                       : ceil_div(s.steps, s.parts);
     /* Walking down one column at a time would take a cache line from each page. */
-    s.sweeps = !c->device->gpu_schedule && s.reduces && !s.lanes_along_row && k->tile == 1 &&
+    s.sweeps = !c->device->gpu_schedule && s.has_steps && !s.lanes_along_row && k->tile == 1 &&
                k->order != ORDER_SERIAL && s.vectors >= 4 && bytes_moved > 256 * KIB &&
                contiguous_accesses(k, lane_axis, true) > 0;
     if (c->device->gpu_schedule)

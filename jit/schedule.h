@@ -19,7 +19,7 @@ typedef enum loop_role {
 
 typedef struct schedule {
     loop loops[LOOP_COUNT];
-    bool reduces, lanes_along_row, streams, sweeps;
+    bool has_steps, lanes_along_row, streams, sweeps;
     int width;
     int band; /* consecutive items go down this many rows before they go across, or 1 */
     int team_size;

@@ -180,12 +180,27 @@ static inline $M tn_beyond_reduction_float($T x)
     return fabs(x) > 65536.0f;
 }
 
+static $R $T tn_far_sin_float($T x)
+{
+    return ($T)($EACH(sin(x.s$L)));
+}
+
+static $R $T tn_far_cos_float($T x)
+{
+    return ($T)($EACH(cos(x.s$L)));
+}
+
+static $R $T tn_far_tan_float($T x)
+{
+    return ($T)($EACH(tan(x.s$L)));
+}
+
 static inline $T tn_sin_float($T x)
 {
     $T sine, cosine;
     const $M quadrant = tn_quadrant_float(x, &sine, &cosine), far = tn_beyond_reduction_float(x);
     const $T near = tn_sine_in_quadrant_float(quadrant, sine, cosine);
-    return any(far) ? (far ? ($T)($EACH(sin(x.s$L))) : near) : near;
+    return tn_is_clear_int(far) ? near : far ? tn_far_sin_float(x) : near;
 }
 
 static inline $T tn_cos_float($T x)
@@ -193,7 +208,7 @@ static inline $T tn_cos_float($T x)
     $T sine, cosine;
     const $M quadrant = tn_quadrant_float(x, &sine, &cosine), far = tn_beyond_reduction_float(x);
     const $T near = tn_sine_in_quadrant_float(quadrant + 1, sine, cosine);
-    return any(far) ? (far ? ($T)($EACH(cos(x.s$L))) : near) : near;
+    return tn_is_clear_int(far) ? near : far ? tn_far_cos_float(x) : near;
 }
 
 static inline $T tn_tan_float($T x)
@@ -202,7 +217,7 @@ static inline $T tn_tan_float($T x)
     const $M odd = (tn_quadrant_float(x, &sine, &cosine) & 1) != 0;
     const $M far = tn_beyond_reduction_float(x);
     const $T near = (odd ? -cosine : sine) / (odd ? sine : cosine);
-    return any(far) ? (far ? ($T)($EACH(tan(x.s$L))) : near) : near;
+    return tn_is_clear_int(far) ? near : far ? tn_far_tan_float(x) : near;
 }
 
 static inline $T tn_sin_double($T x)

@@ -28,6 +28,8 @@ static const struct function {
 
 static double ulps_off(float got, double exact)
 {
+    if (got == (float)exact)
+        return 0; /* as near as can be, and most are */
     if (isnan(got) || isnan(exact))
         return isnan(got) && isnan(exact) ? 0 : INFINITY;
     double capped = fmin(fmax(exact, -0x1p128), 0x1p128);
@@ -56,7 +58,7 @@ START_TEST(within_the_ulp_limit)
         }
     }
     if (stride == 1)
-        printf("%s: at most %.2f ulp\n", f->name, worst);
+        fprintf(stderr, "%s: at most %.2f ulp\n", f->name, worst);
 }
 END_TEST
 

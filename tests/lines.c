@@ -369,19 +369,22 @@ static void check_lines(const trial *t, const void *context)
     }
 }
 
+static const char *const areas[] = {"lines_a", "lines_b", "lines_c", "lines_d",
+                                    "lines_e", "lines_f", "lines_g", "lines_h"};
+
+/* Several in one process, since a driver takes a while to start. */
 START_TEST(matches_the_reference)
 {
-    const struct operation *o = &operations[_i];
-    run_trials(o->name, _i, o->classes, o->values, check_lines, o);
+    for (int i = 0; i < COUNT_OF(operations); i++) {
+        const struct operation *o = &operations[i];
+        if (i * COUNT_OF(areas) / COUNT_OF(operations) == _i)
+            run_trials(o->name, i, o->classes, o->values, check_lines, o);
+    }
 }
 END_TEST
 
 void add_line_tests(Suite *suite)
 {
-    static const char *const areas[] = {"lines_a", "lines_b", "lines_c", "lines_d",
-                                        "lines_e", "lines_f", "lines_g", "lines_h"};
     for (int i = 0; i < COUNT_OF(areas); i++)
-        tcase_add_loop_test(area(suite, areas[i]), matches_the_reference,
-                            i * COUNT_OF(operations) / COUNT_OF(areas),
-                            (i + 1) * COUNT_OF(operations) / COUNT_OF(areas));
+        tcase_add_loop_test(area(suite, areas[i]), matches_the_reference, i, i + 1);
 }

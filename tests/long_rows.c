@@ -3,8 +3,8 @@
 
 START_TEST(scans)
 {
-    static const int64_t shapes[][3] = {
-        {1, 1000003, 1}, {3, 140000, 1}, {100000, 5, 1}, {1, 20001, 19}, {2, 70001, 3}};
+    static const int64_t shapes[][3] = {{1, 1000003, 1}, {3, 140000, 1}, {100000, 5, 1},
+                                        {1, 20001, 19},  {2, 70001, 3},  {1, 700, 1100}};
     const int64_t *s = shapes[_i];
     array x = array_random(TN_F32, TN_DIMS(s[0], s[1], s[2]), -9, 9);
     tn_tensor result = tn_cumsum(upload(x), 1, _i % 2, false);
@@ -107,7 +107,7 @@ END_TEST
 void add_long_row_tests(Suite *suite)
 {
     TCase *tests = area(suite, "long_rows");
-    tcase_add_loop_test(tests, scans, 0, 5);
+    tcase_add_loop_test(tests, scans, 0, 6);
     tcase_add_loop_test(tests, sorts_and_selections, 0, 6);
     tcase_add_test(tests, a_few_are_selected_without_a_full_sort);
     TCase *writes = area(suite, "long_scatters");

@@ -73,6 +73,75 @@ START_TEST(softmax_is_one_kernel)
 }
 END_TEST
 
+static tn_tensor row_mean(tn_tensor x)
+{
+    return tn_mean(x, TN_DIMS(1), true);
+}
+
+static tn_tensor written_out(int which, tn_tensor x, tn_tensor weights)
+{
+    tn_tensor centred = tn_sub(x, row_mean(x));
+    tn_tensor variance = row_mean(tn_square(centred));
+    tn_tensor shifted = tn_sub(x, tn_max(x, TN_DIMS(1), true));
+    tn_tensor log_softmax = tn_sub(shifted, tn_log(tn_sum(tn_exp(shifted), TN_DIMS(1), true)));
+    const tn_tensor layers[] = {
+        log_softmax, variance,
+        tn_add(tn_mul(tn_div(centred, tn_sqrt(tn_add(variance, tn_float(1e-5)))), weights),
+               weights),
+        tn_mul(tn_mul(x, tn_rsqrt(row_mean(tn_square(x)))), weights),
+        tn_neg(tn_sum(tn_mul(log_softmax, weights), TN_DIMS(1), false))};
+    return layers[which];
+}
+
+/* log-softmax, variance, layer norm, RMS norm and cross-entropy */
+START_TEST(a_layer_from_primitives_is_one_launch)
+{
+    tn_tensor x = upload(array_random(TN_F32, TN_DIMS(70, 768), 1, 9));
+    tn_tensor weights = upload(array_random(TN_F32, TN_DIMS(768), 1, 3));
+    tn_tensor fused = written_out(_i, x, weights);
+    ck_assert_int_eq(launches_of(fused), 1);
+    tn_set_fusion(false);
+    tn_tensor unfused = written_out(_i, x, weights);
+    EVAL(unfused);
+    tn_set_fusion(true);
+    number scale = download(tn_max_abs(unfused, TN_ALL_AXES, false)).at[0];
+    ck_assert(download(tn_max_abs(tn_sub(fused, unfused), TN_ALL_AXES, false)).at[0] <
+              1e-6 * scale);
+}
+END_TEST
+
+START_TEST(a_broadcast_that_is_only_reduced_is_never_stored)
+{
+    array a = array_random(TN_F32, TN_DIMS(203, 1, 40), -9, 9);
+    array b = array_random(TN_F32, TN_DIMS(1, 150, 40), -9, 9);
+    tn_tensor distances = tn_sum(tn_squared_difference(upload(a), upload(b)), TN_DIMS(2), true);
+    ck_assert_int_eq(launches_of(distances), 1);
+    ck_assert_uint_lt(stats().peak_bytes, MIB / 4);
+    array terms = array_broadcast(a, TN_DIMS(203, 150, 40));
+    b = array_broadcast(b, terms.shape);
+    for (int64_t i = 0; i < terms.size; i++)
+        terms.at[i] = powl(terms.at[i] - b.at[i], 2);
+    EXPECT_ARRAY(distances, array_reduce(terms, 4, add_numbers));
+}
+END_TEST
+
+/* Large enough that a CPU sweeps whole rows, with a loop for each stage. */
+START_TEST(stages_down_columns)
+{
+    array x = array_random(TN_F32, TN_DIMS(5, 131, 1001), -9, 9);
+    tn_tensor input = upload(x);
+    tn_tensor shifted = tn_sub(input, tn_max(input, TN_DIMS(1), true));
+    tn_tensor result = tn_mul(shifted, tn_sum(shifted, TN_DIMS(1), true));
+    array peaks = array_broadcast(array_reduce(x, 2, larger_number), x.shape);
+    for (int64_t i = 0; i < x.size; i++)
+        x.at[i] -= peaks.at[i];
+    array sums = array_broadcast(array_reduce(x, 2, add_numbers), x.shape);
+    for (int64_t i = 0; i < x.size; i++)
+        x.at[i] *= sums.at[i];
+    EXPECT_ARRAY(result, x);
+}
+END_TEST
+
 START_TEST(a_reduction_over_a_transpose_broadcast_back)
 {
     tn_tensor t = tn_transpose(counting(TN_F32, TN_DIMS(2, 3)));
@@ -136,6 +205,10 @@ void add_reduce_tests(Suite *suite)
     TCase *stages = area(suite, "reduce_stages");
     tcase_add_loop_test(stages, softmax_is_one_kernel, 0, 7);
     tcase_add_test(stages, a_reduction_over_a_transpose_broadcast_back);
+    TCase *layers = area(suite, "reduce_layers");
+    tcase_add_loop_test(layers, a_layer_from_primitives_is_one_launch, 0, 5);
+    tcase_add_test(layers, a_broadcast_that_is_only_reduced_is_never_stored);
+    tcase_add_test(layers, stages_down_columns);
     TCase *large = area(suite, "reduce_large");
     tcase_add_loop_test(large, long_and_short_rows, 0, 9);
     tcase_add_test(large, long_sums_do_not_stall);

@@ -45,7 +45,7 @@ TCase *area(Suite *suite, const char *name)
         puts(name);
     TCase *tests = tcase_create(name);
     tcase_add_checked_fixture(tests, tn_scope_begin, finish_test);
-    tcase_set_timeout(tests, 600);
+    tcase_set_timeout(tests, 600); /* CK_TIMEOUT_MULTIPLIER allows for the longer runs */
     suite_add_tcase(suite, tests);
     return tests;
 }

@@ -103,6 +103,22 @@ START_TEST(rank_0_and_empty)
 }
 END_TEST
 
+/* Each of these strides has its own way to fill a vector on a CPU. */
+START_TEST(transposes_and_steps)
+{
+    static const struct {
+        tn_dtype dtype;
+        int64_t rows, columns;
+    } cases[] = {{TN_U8, 401, 3}, {TN_F32, 301, 7}, {TN_F64, 101, 37}, {TN_F16, 64, 160}};
+    array x = array_random(cases[_i].dtype, TN_DIMS(3, cases[_i].rows, cases[_i].columns), 0, 250);
+    tn_tensor input = upload(x);
+    EXPECT_ARRAY(tn_transpose(input), array_permute(x, TN_DIMS(0, 2, 1)));
+    tn_range column[] = {WHOLE, WHOLE, {-1, TN_OPEN, 1}};
+    EXPECT_ARRAY(tn_slice(input, column, 3), array_slice(x, column, 3));
+    EXPECT_ARRAY(tn_max(input, TN_DIMS(2), true), array_reduce(x, 4, larger_number));
+}
+END_TEST
+
 void add_view_tests(Suite *suite)
 {
     TCase *tests = area(suite, "views");
@@ -115,4 +131,5 @@ void add_view_tests(Suite *suite)
     tcase_add_test(tests, offsets_are_arguments);
     tcase_add_test(tests, a_long_chain_of_slices);
     tcase_add_test(tests, rank_0_and_empty);
+    tcase_add_loop_test(tests, transposes_and_steps, 0, 4);
 }

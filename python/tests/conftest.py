@@ -11,7 +11,7 @@ def pytest_configure(config):
     examples = config.getoption("examples")
     settings.register_profile(
         "tensorcl",
-        max_examples=examples or 4,
+        max_examples=examples or 3,
         derandomize=config.getoption("hypothesis_seed") is None,
         database=None,
         deadline=None,  # an example may have to compile

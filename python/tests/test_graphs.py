@@ -3,7 +3,7 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 
-@settings(max_examples=max(settings.default.max_examples, 12))
+@settings(max_examples=max(settings.default.max_examples, 15))
 @given(st.data())
 def test_random_graph(data):
     steps = draw_program(data.draw)
