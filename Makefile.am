@@ -20,12 +20,12 @@ lib_LTLIBRARIES = libtensorcl.la
 libtensorcl_la_SOURCES = \
 	base/arena.c base/arena.h base/dtype.c base/dtype.h base/error.c base/error.h base/file.c \
 	base/file.h base/library.c base/numbers.h base/table.c base/table.h \
-	jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/explain.c jit/gemm.c jit/gemm.h \
-	jit/group.c jit/group.h jit/index.c jit/index.h jit/lower.c jit/lower.h jit/path.c \
-	jit/path.h jit/plan.c jit/plan.h jit/primitives.c jit/primitives.h jit/render.c \
-	jit/required.c jit/routine.c jit/routine.h jit/row_loop.c jit/row_loop.h jit/rows.c \
-	jit/rows.h jit/schedule.c jit/schedule.h jit/split.c jit/split.h jit/stages.c \
-	jit/statement.c jit/statement.h jit/template.c jit/template.h jit/trace.h \
+	jit/access.c jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/emitter.c jit/emitter.h \
+	jit/explain.c jit/gemm.c jit/gemm.h jit/group.c jit/group.h jit/index.c jit/index.h \
+	jit/lower.c jit/lower.h jit/path.c jit/path.h jit/plan.c jit/plan.h jit/primitives.c \
+	jit/primitives.h jit/render.c jit/required.c jit/routine.c jit/routine.h jit/row_loop.c \
+	jit/row_loop.h jit/rows.c jit/rows.h jit/schedule.c jit/schedule.h jit/split.c jit/split.h \
+	jit/stages.c jit/statement.c jit/statement.h jit/template.c jit/template.h jit/trace.h \
 	kernels/kernels.h \
 	runtime/device/blas.c runtime/device/buffer.c runtime/device/device.c \
 	runtime/device/device.h runtime/device/discover.c runtime/device/disk_cache.c \
@@ -113,6 +113,7 @@ dist-hook:
 
 CLEANFILES = kernels/embedded.c
 EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.toml \
+	bench/awkward.txt bench/everyday.txt \
 	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \

@@ -138,7 +138,7 @@ def time_row(row: Row, peers: dict[str, Peer], problems: list[str]) -> dict[str,
             samples[name] = peer.ask("load", row)
         except RuntimeError as error:
             problems.append(f"{name} failed on {row.name}: {error}")
-    wanted = samples.get("numpy") or next(iter(samples.values()), [])
+    wanted: list[NDArray[np.float64]] = samples.get("numpy") or next(iter(samples.values()), [])
     times: dict[str, list[float]] = {name: [] for name in samples if agree(samples[name], wanted)}
     problems += [f"{name} disagreed on {row.name}" for name in samples if name not in times]
     for _ in range(ROUNDS):

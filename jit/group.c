@@ -103,7 +103,7 @@ static store_reason check_budget(const grouper *s, const group *g, int node, int
 
 static bool is_closed(const grouper *s, const group *g)
 {
-    return op_has_own_launch(op_of(s->c, g->outputs.at[0]));
+    return op_has_own_launch(op_of(s->c, g->lead));
 }
 
 /* A kernel can reduce if it wants one result for each row, and has no other rows already. It can
@@ -204,7 +204,7 @@ static bool can_join(const grouper *s, int node, use u)
 static bool is_sibling(const grouper *s, int node, const group *g)
 {
     const op *a = op_of(s->c, node);
-    const op *b = op_of(s->c, g->outputs.at[0]);
+    const op *b = op_of(s->c, g->lead);
     return a->rank == b->rank && memcmp(a->shape, b->shape, sizeof a->shape) == 0 &&
            (a->kind == OP_PARTIAL) == (b->kind == OP_PARTIAL);
 }
@@ -238,7 +238,7 @@ static void store(grouper *s, int node)
     use home = find_home(s, node);
     if (home.group == NONE) {
         home = (use){s->groups.count++, PATH_OUTPUT};
-        s->groups.at[home.group] = (group){.row_path = NONE, .full_path = NONE};
+        s->groups.at[home.group] = (group){.lead = node, .row_path = NONE, .full_path = NONE};
     }
     group *g = &s->groups.at[home.group];
     PUSH(c->scratch, g->outputs, node);

@@ -6,7 +6,8 @@
 
 /* One launch. Whatever lies between its outputs and other stored values is computed inside it. */
 typedef struct group {
-    int_list outputs;        /* the first sets the kernel's shape */
+    int_list outputs;
+    int lead;                /* the first of them, which sets the kernel's shape */
     row_layout rows;         /* shared by all its reductions */
     int row_path, full_path; /* how a row's result and a row's elements are reached, or NONE */
     int arguments;           /* at most this many buffers, scalars and offsets */

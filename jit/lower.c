@@ -322,7 +322,7 @@ lowered tni_lower(compiler *c, const group *g, int group_id)
                           .tiled_axis = NONE,
                           .order = g->rows.order,
                           .part_length = g->rows.part_length}};
-    int first = g->outputs.at[0];
+    int first = g->lead;
     if (g->rows.count == 0) {
         int shaped = op_has_target(op_of(c, first)) ? input_of(c, first, 1) : first;
         add_axis(&l.out, op_size(op_of(c, shaped)), AXIS_KEPT);

@@ -94,7 +94,7 @@ static void plan_kernel(compiler *c, const group *g, int group_id, launch *out)
 
 static void plan_launch(compiler *c, const group *g, int group_id, launch *out)
 {
-    int first = g->outputs.at[0];
+    int first = g->lead;
     const op *o = op_of(c, first);
     out->target = op_has_target(o) ? tni_add_stored_operand(c, input_of(c, first, 0), out) : NONE;
     if (o->kind == OP_MATMUL)

@@ -79,12 +79,14 @@ void tni_plan_routine(const compiler *c, int node, launch *out)
     PUSH(c->kept, out->outputs, result);
     PUSH(c->kept, out->nodes, node);
     out->bytes += op_bytes(op_of(c, op_has_target(o) ? input_of(c, node, 2) : node));
-    static void (*const planners[])(const compiler *, int,
-                                    launch *) = {[OP_SEGMENTS] = plan_segments,
-                                                 [OP_SORT] = plan_network,
-                                                 [OP_SELECT] = plan_selection,
-                                                 [OP_MERGE] = plan_merge};
-    planners[o->kind](c, node, out);
+    if (o->kind == OP_SORT)
+        plan_network(c, node, out);
+    else if (o->kind == OP_SELECT)
+        plan_selection(c, node, out);
+    else if (o->kind == OP_MERGE)
+        plan_merge(c, node, out);
+    else
+        plan_segments(c, node, out);
 }
 
 int tni_add_stored_operand(const compiler *c, int node, launch *out)

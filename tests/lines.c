@@ -138,7 +138,7 @@ static tn_tensor per_line(const trial *t, bool indices)
     int64_t m = shape.at[t->axis] = index_count(n);
     int64_t inner = inner_size(shape, t->axis);
     array a = array_new(indices ? TN_I16 : t->x.dtype, shape);
-    for (int64_t i = 0; i < a.size; i++) {
+    for (int64_t i = 0; n > 0 && m > 0 && i < a.size; i++) {
         int64_t number = i / inner / m * inner + i % inner;
         a.at[i] = converted(a.dtype, indices ? index_in(n, number, i / inner % m)
                                              : value_in(n, number, i / inner % m));

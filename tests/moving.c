@@ -16,7 +16,7 @@ START_TEST(a_prefix)
     int32_t first[] = {-1, -1, -1, -1};
     tn_tensor x = tn_transpose(counting(TN_I32, TN_DIMS(2, 3)));
     EXPECT_OK(tn_into_data_prefix(x, first, 3 * sizeof *first));
-    ck_assert_mem_eq(first, ((int32_t[]){0, 3, 1, -1}), sizeof first);
+    ck_assert(first[0] == 0 && first[1] == 3 && first[2] == 1 && first[3] == -1);
     ck_assert_uint_eq(stats().downloaded_bytes, 12);
     ck_assert_int_eq(tn_into_data_prefix(x, first, 5), TN_ERROR_ARGUMENT);
     ck_assert_int_eq(tn_into_data_prefix(x, first, 28), TN_ERROR_ARGUMENT);

@@ -40,7 +40,8 @@ def asarray(
     if not isinstance(obj, int | float | list | tuple | range) or isinstance(obj, np.generic):
         return upload(np.asarray(obj), dtype, pointer_to(device))
     # For an integer dtype, NumPy checks that the values fit, and keeps the largest ones exact.
-    host = np.asarray(obj, dtype.name if dtype and isdtype(dtype, "integral") else None)
+    exact = dtype.name if dtype and isdtype(dtype, "integral") else "float64"
+    host = np.asarray(obj, exact if dtype else None)
     if dtype is None and host.dtype == np.float64 and not _holds_arrays(obj):
         dtype = float32
     return upload(host.astype(np.float32) if dtype == float32 else host, dtype, pointer_to(device))

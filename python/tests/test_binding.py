@@ -35,6 +35,7 @@ def test_asarray(given, dtype, values):
 def test_asarray_with_a_dtype_loses_nothing():
     assert tc.asarray([2**64 - 1], dtype=tc.uint64).tolist() == [2**64 - 1]
     assert float(tc.asarray(0.1, dtype=tc.float64)) == 0.1
+    assert float(tc.asarray(10**30, dtype=tc.float64)) == 1e30
     assert tc.asarray([1.001, 3], dtype=tc.bfloat16).tolist() == [1, 3]
     assert float(tc.ones((), dtype=tc.float64) * 10**30) == 1e30
 

@@ -152,6 +152,15 @@ node *tni_argument(call *c, tn_tensor t)
     return NULL;
 }
 
+static bool check_device(call *c, const node *x, const tn_device *device)
+{
+    if (x->device && x->device != device)
+        tni_reject(c, TN_ERROR_DEVICE,
+                   "the tensors are on different devices, %d and %d; move one with tn_to_device",
+                   tni_device_info(device)->index, tni_device_info(x->device)->index);
+    return !c->failed;
+}
+
 node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inputs)
 {
     if (!tni_check_shape(c, shape))
@@ -160,11 +169,8 @@ node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inp
         return tni_reject(c, TN_ERROR_DTYPE, "%s has no f64; use f32 or another device",
                           tni_device_info(device)->name);
     for (int i = 0; i < o.arity && o.kind != OP_TRANSFER; i++)
-        if (inputs[i]->device != device)
-            return tni_reject(
-                c, TN_ERROR_DEVICE,
-                "the tensors are on different devices, %d and %d; move one with tn_to_device",
-                tni_device_info(device)->index, tni_device_info(inputs[i]->device)->index);
+        if (!check_device(c, inputs[i], device))
+            return NULL;
     o.rank = (uint8_t)shape.count;
     memcpy(o.shape, shape.at, (size_t)shape.count * sizeof *o.shape);
     /* Until tni_call_end finds it to be the result. */
@@ -179,7 +185,7 @@ node *tni_depend_on_fault(call *c, node *n, node *fault)
 
 node *tni_inherit_faults(call *c, node *n, const node *other)
 {
-    if (c->failed || !other->fault)
+    if (c->failed || !check_device(c, other, n->device) || !other->fault)
         return c->failed ? NULL : n;
     op copy = {.kind = OP_MAP, .primitive = PRIM_COPY, .dtype = n->op.dtype, .arity = 1};
     return tni_depend_on_fault(c, tni_make(c, n->device, copy, tni_dims_of(n), &n), other->fault);
