@@ -89,7 +89,10 @@ void tni_emit_address(emitter *e, const value *v, instruction *in)
         access_mode aligned = streams ? ACCESS_STREAMING : ACCESS_ALIGNED;
         in->access = (uint8_t)(is_aligned(e, v->index) ? aligned : ACCESS_VECTOR);
         in->operands[1] = tni_emit_term(e, base, e->counters[LOOP_LANES], 1);
-        in->prefetches = v->kind == IN_LOAD && e->s->streams && e->k->tile == 1 &&
+        /* A plain store reads its line first, and a band has too many rows for the CPU to foresee
+         * that. */
+        bool reads = v->kind == IN_LOAD || (in->access != ACCESS_STREAMING && e->s->band > 1);
+        in->prefetches = reads && e->s->streams && e->k->tile == 1 &&
                          op_bytes(op_of(e->c, v->node)) > MIB && !is_looked_up(e, v->index);
         const loop *steps = &e->s->loops[LOOP_STEPS];
         if (in->prefetches && e->s->sweeps) /* the same place in the next step */

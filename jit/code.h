@@ -61,7 +61,7 @@ typedef struct instruction {
     uint8_t per_step;    /* it differs along the row, so it stands inside the row's loops */
     uint8_t stage;       /* how many reductions must finish, one after another, before it */
     uint8_t kept;        /* later loops read it from an array instead of computing it again */
-    uint16_t prefetches; /* a load that streams through more than the cache holds */
+    uint16_t prefetches; /* an access that streams through more than the cache holds */
     uint16_t loops;      /* a bit for each loop that computes it */
     int32_t operands[3];
     uint64_t literal;

@@ -172,8 +172,6 @@ static void write_from_stored_form(writer *w, int id)
 {
     const instruction *in = &w->code->at[id];
     tn_dtype stored = tni_dtypes[in->dtype].stored_as;
-    if (in->prefetches)
-        write_prefetch(w, in);
     const char *bits = in->kind == IN_LOAD
                            ? load_expression(w, id)
                            : tni_phrase(w, stored, "as_$T(%s)", stored_form(w, in->operands[0]));
@@ -252,6 +250,8 @@ void tni_write_statement(writer *w, int id)
     const instruction *in = &w->code->at[id];
     if (in->kind <= IN_STEP || in->kind == IN_REDUCE)
         return;
+    if (in->prefetches)
+        write_prefetch(w, in);
     if (in->kind == IN_SKIP_FROM)
         LINE(w, TN_U32, "if (%s) %s;", over_operands(w, in, TN_U32, "$0 >= $1"),
              w->code->gpu_schedule ? "return" : "continue");
