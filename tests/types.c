@@ -104,7 +104,7 @@ START_TEST(arange_counts)
     ck_assert_int_eq(tn_size(tn_arange(d, TN_F32, tn_int(3), tn_int(9), tn_float(-1))), 0);
     expect_error(tn_arange(d, TN_I32, tn_int(0), tn_int(3), tn_int(0)), TN_ERROR_ARGUMENT,
                  "step is 0");
-    expect_error(tn_arange(d, TN_U8, tn_int(0), tn_int(257), tn_int(1)), TN_ERROR_DTYPE,
+    expect_error(tn_arange(d, TN_U8, tn_int(0), tn_int(257), tn_int(1)), TN_ERROR_OVERFLOW,
                  "256 does not fit");
     expect_error(tn_arange(d, TN_I32, tn_int(0), tn_int(3), tn_float(0.5)), TN_ERROR_DTYPE,
                  "arange");

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum { BUILD_ATTEMPTS = 4 };
 enum { LARGE_GRID = 65535 }; /* PoCL compiles a kernel once more for grids from here up */
 
 static void program_free(void *freed)
@@ -76,12 +77,18 @@ static tn_status fail_with_log(const program *p, const kernel_code *code)
     return TN_ERROR_DEVICE;
 }
 
+/* A build on PoCL can fail because another process is writing the same entry of its own cache. */
 static tn_status build_from_source(program *p, const kernel_code *code, const char *source)
 {
-    cl_int result = CL_SUCCESS;
-    p->built = clCreateProgramWithSource(p->device->context, 1, &source, NULL, &result);
-    if (result == CL_SUCCESS)
-        result = build(p, code);
+    cl_int result = CL_BUILD_PROGRAM_FAILURE;
+    for (int attempt = 0; attempt < BUILD_ATTEMPTS && result == CL_BUILD_PROGRAM_FAILURE;
+         attempt++) {
+        if (p->built)
+            clReleaseProgram(p->built);
+        p->built = clCreateProgramWithSource(p->device->context, 1, &source, NULL, &result);
+        if (result == CL_SUCCESS)
+            result = build(p, code);
+    }
     COUNT(p->device, compiles, 1);
     p->unsaved = true;
     return result == CL_BUILD_PROGRAM_FAILURE
