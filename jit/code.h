@@ -44,12 +44,9 @@ typedef enum instruction_kind {
 typedef enum access_mode {
     ACCESS_SINGLE,    /* one element for all lanes */
     ACCESS_SCATTERED, /* an index for each lane */
-                      /* The next three are loads on a CPU. */
-    ACCESS_LOOKED_UP, /* the same, from a buffer of size c, where the indices are often close */
-    ACCESS_STRIDED,   /* lanes c apart. Instruction `literal` has the last b that leaves room for
-                         vectors */
-    ACCESS_TILED,     /* the same, where b mostly grows by 1. The next instruction is how far to
-                         prefetch */
+    ACCESS_LOOKED_UP, /* a CPU's load of those, often close together, from a buffer of size c */
+    ACCESS_STRIDED,   /* a CPU's load of lanes c apart, while b is at most instruction `literal` */
+    ACCESS_TILED,     /* the same where b mostly grows by 1; `literal` + 1 is how far to prefetch */
     ACCESS_VECTOR,
     ACCESS_ALIGNED,
     ACCESS_STREAMING /* aligned, and written past the cache */
