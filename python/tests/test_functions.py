@@ -106,8 +106,8 @@ ORDERED = {
     "searchsorted": lambda xp, x, a: xp.searchsorted(
         flat(xp, x), xp.flip(x), side="left" if a.flag else "right", sorter=xp.argsort(flat(xp, x))
     ),
-    "clip": lambda xp, x, a: xp.clip(x, 1, xp.flip(x) if a.flag else None),
-    "diff": lambda xp, x, a: xp.diff(x, axis=a.axis, n=a.count, prepend=x if a.flag else None),
+    "clip": lambda xp, x, a: xp.clip(x, 1, xp.maximum(xp.flip(x), 1) if a.flag else None),
+    "diff": lambda xp, x, a: xp.diff(x, axis=a.axis, n=a.count + 1, prepend=x if a.flag else None),
     "unique_values": distinct("unique_values"),
     "unique_counts": distinct("unique_counts"),
     "unique_inverse": distinct("unique_inverse"),
@@ -118,7 +118,7 @@ NOT_EMPTY = {
     "min": reduction("min"),
     "argmax": along("argmax"),
     "argmin": along("argmin"),
-    "take": lambda xp, x, a: xp.take(x, flat(xp, wrapped(xp, x, a))[:9], axis=a.axis),
+    "take": lambda xp, x, a: xp.take(x, flat(xp, wrapped(xp, x, a))[::7], axis=a.axis),
     "take_along_axis": lambda xp, x, a: xp.take_along_axis(x, wrapped(xp, x, a), axis=a.axis),
     "integers": lambda xp, x, a: x[-1, ..., 0],
     "integer arrays": lambda xp, x, a: x[tuple(xp.arange(5) % n - 1 for n in x.shape)],
