@@ -122,6 +122,8 @@ static node *arange(call *c, tn_device *device, tn_dtype dtype, node *start, nod
     if (!tni_check_placement(c, device, dtype))
         return NULL;
     int64_t length = arange_length(c, start, stop, step);
+    if (c->failed)
+        return NULL;
     if (is_float(dtype))
         return ramp(c, device, tni_dtypes[dtype].computed_as, length, start, step);
     if (dtype == TN_BOOL || is_float(tni_promote(c, (node *[]){start, stop, step}, 3)))
