@@ -17,6 +17,11 @@ static bool is_aligned(const emitter *e, affine index)
     return aligned;
 }
 
+static bool same_in_all_lanes(const emitter *e, int base)
+{
+    return base == NONE || !e->code.at[base].per_lane;
+}
+
 /* How far apart an index's lanes are, or 0 if that varies. */
 static int64_t lane_stride(const emitter *e, affine index)
 {
@@ -62,7 +67,7 @@ static void emit_scattered_address(emitter *e, const value *v, int base, bool ma
 {
     in->operands[1] = tni_emit_lane_terms(e, base, v->index);
     in->access = e->code.at[in->operands[1]].per_lane ? ACCESS_SCATTERED : ACCESS_SINGLE;
-    bool regular = base == NONE || !e->code.at[base].per_lane;
+    bool regular = same_in_all_lanes(e, base);
     if (may_shuffle && in->access == ACCESS_SCATTERED &&
         (!regular || llabs(lane_stride(e, v->index)) <= 1)) {
         in->access = ACCESS_LOOKED_UP;
@@ -81,7 +86,7 @@ static bool is_looked_up(const emitter *e, affine index)
 void tni_emit_address(emitter *e, const value *v, instruction *in)
 {
     int base = tni_emit_base(e, v->index);
-    bool regular = base == NONE || !e->code.at[base].per_lane;
+    bool regular = same_in_all_lanes(e, base);
     if (regular && lane_stride(e, v->index) == 1) {
         /* A part of a cache line is written past the cache only if the rest follows at once. */
         bool streams = v->kind == IN_STORE && e->s->streams &&

@@ -91,9 +91,9 @@ static inline bool is_scan(instruction_kind kind)
     return kind == IN_SCAN || kind == IN_SCAN_BEFORE;
 }
 
-static inline bool accumulates(const instruction *in)
+static inline bool accumulates(instruction_kind kind)
 {
-    return in->kind == IN_REDUCE || is_scan(in->kind);
+    return kind == IN_REDUCE || is_scan(kind);
 }
 
 /* What the sorting networks in kernels/ hold at once. */

@@ -201,11 +201,15 @@ static affine counter_of(lowering *l, int axis)
                           (atom){ATOM_AXIS, axis, .max = l->out.axes[axis].extent - 1});
 }
 
+static affine rows_before_tile(lowering *l)
+{
+    return tni_index_sum(&l->out.space, counter_of(l, l->out.tiled_axis), l->out.tile, (affine){0});
+}
+
 /* The last tile is moved back to end with the axis. */
 static affine tile_start(lowering *l)
 {
-    affine start =
-        tni_index_sum(&l->out.space, counter_of(l, l->out.tiled_axis), l->out.tile, (affine){0});
+    affine start = rows_before_tile(l);
     if (l->tiled_extent % l->out.tile == 0)
         return start;
     return tni_index_atom(&l->out.space, (atom){ATOM_CLAMPED, .dividend = start,
@@ -230,8 +234,7 @@ static position position_without(lowering *l, axis_role left_out, int within_til
 /* Leaves the rows that the last tile shares with the one before to that one. */
 static void skip_overlap(lowering *l, int within_tile, int after)
 {
-    affine wanted =
-        tni_index_sum(&l->out.space, counter_of(l, l->out.tiled_axis), l->out.tile, (affine){0});
+    affine wanted = rows_before_tile(l);
     add(l, (value){IN_SKIP_FROM, .operands = {after}, .operand_count = 1, .limit = within_tile + 1,
                    .index = tni_index_sum(&l->out.space, tile_start(l), -1, wanted)});
 }

@@ -18,12 +18,12 @@ kernel_name tni_kernel_name(const kernel_code *code)
         return routine_names[last->literal];
     const char *family = "map";
     for (int id = 0; id < code->count; id++)
-        family = accumulates(&code->at[id]) ? "rows" : family;
+        family = accumulates(code->at[id].kind) ? "rows" : family;
     size_t length = (size_t)sprintf(name.chars, "%s", family);
     bool named[2][PRIM_COUNT] = {{false}};
     for (int id = 0; id < code->count && length < 40; id++) {
         const instruction *in = &code->at[id];
-        bool reduces = accumulates(in);
+        bool reduces = accumulates(in->kind);
         if ((!reduces && in->kind != IN_PRIMITIVE) || named[reduces][in->primitive])
             continue;
         named[reduces][in->primitive] = true;

@@ -275,13 +275,13 @@ static void write_sweep(writer *w, int loop)
     LINE(w, TN_U32, "const $I step = %s + turn;", tni_name_of(w, code->first_step));
     LINE(w, TN_U32, "if (step >= %s) continue;", tni_name_of(w, code->end_step));
     for (int id = 0; id < code->count; id++)
-        if (accumulates(&code->at[id]) && in_loop(&code->at[id], loop))
+        if (accumulates(code->at[id].kind) && in_loop(&code->at[id], loop))
             LINE(w, code->at[id].dtype, "$T %s%d = held%d[slot];",
                  is_scan(code->at[id].kind) ? "carry" : "v", id, id);
     write_loop_body(w, loop);
     write_end_of_block(w, loop);
     for (int id = 0; id < code->count; id++)
-        if (accumulates(&code->at[id]) && in_loop(&code->at[id], loop))
+        if (accumulates(code->at[id].kind) && in_loop(&code->at[id], loop))
             LINE(w, TN_U32, "held%d[slot] = %s%d;", id, is_scan(code->at[id].kind) ? "carry" : "v",
                  id);
     tni_line(w, "}");
@@ -295,7 +295,7 @@ void tni_write_sweeps(writer *w)
     LINE(w, TN_U32, "const $I block_end = min(block + %d, end);", SWEEP_ITEMS);
     for (int id = 0; id < code->count; id++) {
         const instruction *in = &code->at[id];
-        if (!accumulates(in))
+        if (!accumulates(in->kind))
             continue;
         bool totals = in->kind == IN_REDUCE && sums_in_blocks(code, in);
         LINE(w, in->dtype, "$T held%d[%d], total%d[%d];", id, SWEEP_ITEMS, id,

@@ -97,7 +97,7 @@ static int choose_width(const compiler *c, const lowered *k, int lane_axis)
         const dtype_info *type = &tni_dtypes[v->dtype];
         if (is_access(v) && tni_index_factor(v->index, lane_axis) == 1)
             widest = (int)max64(widest, type->size);
-        if (v->kind == IN_REDUCE || is_scan(v->kind))
+        if (accumulates(v->kind))
             widest_sum = (int)max64(widest_sum, tni_dtypes[type->computed_as].size);
     }
     return (int)min64(GPU_VECTOR_BYTES / (widest ? widest : 4), GPU_ACCUMULATOR_BYTES / widest_sum);
