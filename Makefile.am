@@ -21,11 +21,13 @@ libtensorcl_la_SOURCES = \
 	base/arena.c base/arena.h base/dtype.c base/dtype.h base/error.c base/error.h base/file.c \
 	base/file.h base/library.c base/numbers.h base/table.c base/table.h \
 	jit/access.c jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/emitter.c jit/emitter.h \
-	jit/explain.c jit/gemm.c jit/gemm.h jit/group.c jit/group.h jit/index.c jit/index.h \
-	jit/lower.c jit/lower.h jit/path.c jit/path.h jit/plan.c jit/plan.h jit/primitives.c \
-	jit/primitives.h jit/render.c jit/required.c jit/routine.c jit/routine.h jit/row_loop.c \
-	jit/row_loop.h jit/rows.c jit/rows.h jit/schedule.c jit/schedule.h jit/split.c jit/split.h \
-	jit/stages.c jit/statement.c jit/statement.h jit/template.c jit/template.h jit/trace.h \
+	jit/explain.c jit/group.c jit/group.h jit/index.c jit/index.h jit/lower.c jit/lower.h \
+	jit/matrix.c jit/matrix.h jit/path.c jit/path.h jit/plan.c jit/plan.h jit/primitives.c \
+	jit/primitives.h jit/product.c jit/product.h jit/product_emit.c jit/product_source.c \
+	jit/product_source.h jit/render.c jit/required.c jit/routine.c jit/routine.h \
+	jit/row_loop.c jit/row_loop.h jit/rows.c jit/rows.h jit/schedule.c jit/schedule.h \
+	jit/split.c jit/split.h jit/stages.c jit/statement.c jit/statement.h jit/template.c \
+	jit/template.h jit/trace.h \
 	kernels/kernels.h \
 	runtime/device/blas.c runtime/device/buffer.c runtime/device/device.c \
 	runtime/device/device.h runtime/device/discover.c runtime/device/disk_cache.c \
@@ -50,8 +52,8 @@ libtensorcl_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
 
 kernel_files = \
 	kernels/cpu.cl kernels/float.cl kernels/gpu.cl kernels/integer.cl kernels/memory.cl \
-	kernels/memory_cpu.cl kernels/random.cl kernels/sort.cl kernels/sort_cpu.cl \
-	kernels/sort_gpu.cl
+	kernels/memory_cpu.cl kernels/product_cpu.cl kernels/product_gpu.cl kernels/random.cl \
+	kernels/sort.cl kernels/sort_cpu.cl kernels/sort_gpu.cl
 kernels/embedded.c: $(kernel_files) build-aux/embed
 	$(AM_V_GEN)$(MKDIR_P) kernels && \
 	(cd $(srcdir) && build-aux/embed $(kernel_files)) > $@.new && mv $@.new $@

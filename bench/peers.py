@@ -191,6 +191,8 @@ def main() -> None:
     parser.add_argument("--gpu", action="store_true", help="the GPU's sizes, and PyTorch on CUDA")
     options = parser.parse_args()
     os.environ.update(ENVIRONMENT)
+    for limit in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold NumPy to older kernels
+        os.environ.pop(limit, None)
     peers = {}
     try:
         for name in options.libraries.split(","):

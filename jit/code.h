@@ -15,6 +15,7 @@ typedef enum instruction_kind {
     /* Indices: scalars, or vectors where they vary with the lane. */
     IN_LITERAL,
     IN_ITEM,
+    IN_ROW, /* of a product's result */
     IN_STEP,
     IN_LANE_INDICES, /* a + lane, with the lanes past b repeating the last */
     IN_ADD,
@@ -27,7 +28,8 @@ typedef enum instruction_kind {
     /* Values, always vectors. */
     IN_SPLAT,
     IN_FROM_INDEX,
-    IN_LOAD, /* from buffer a at index b */
+    IN_PRODUCT, /* what its skeleton has summed */
+    IN_LOAD,    /* from buffer a at index b */
     IN_PRIMITIVE,
     IN_CAST,
     IN_BITCAST,
@@ -64,6 +66,41 @@ typedef struct instruction {
     uint64_t literal;
 } instruction;
 
+/* What a product's skeleton knows of its block. A step is one place on the inner axis. */
+#define PRODUCT_FACTS(X) \
+    X(A, a) \
+    X(A_START, a_start) X(A_ROW, a_row) X(A_STEP, a_step) X(B, b) X(B_START, b_start) \
+        X(B_STEP, b_step) X(B_COLUMN, b_column) X(M, m) X(N, n) X(K_START, k_start) \
+            X(K_END, k_end) X(DEPTH, depth) X(RESULT_ROW, result_row) X(FIRST_ROW, first_row) \
+                X(BLOCK_ROWS, block_rows) X(FIRST_VECTOR, first_vector) \
+                    X(BLOCK_VECTORS, block_vectors)
+
+enum {
+#define X(NAME, name) FACT_##NAME,
+    PRODUCT_FACTS(X)
+#undef X
+        FACT_COUNT
+};
+
+enum {
+    PRODUCT_MEMORY_BYTES = 224 * 1024, /* on the stack of a CPU's work-item */
+    LEFT_VECTORS = 3,                  /* across a packed strip of the left operand */
+    PRODUCT_PADDING = 4 /* keeps the lines of a GPU's local tile in different banks */
+};
+
+/* The skeletons in kernels/product_cpu.cl and product_gpu.cl. */
+typedef enum product_form { NO_PRODUCT, PRODUCT_TILES, PRODUCT_DOTS, PRODUCT_GROUPS } product_form;
+
+typedef struct product_code {
+    int32_t form;
+    int32_t left, right, sum; /* dtypes */
+    product_tile tile;
+    int32_t group_rows, group_columns; /* of work-items */
+    int32_t left_along_k, right_along_k, packs_left, packs_right;
+    int32_t facts[FACT_COUNT]; /* the instructions that hold them */
+    int32_t epilogue;          /* the first instruction that runs for each vector of the result */
+} product_code;
+
 /* Work is divided into items: a vector of outputs, or one row where vectors run along the row. An
  * item with reductions loops over its row in steps, once for each stage. Under the CPU schedule a
  * work-item runs `span` items in turn; under the GPU schedule a team of work-items shares one. */
@@ -77,6 +114,7 @@ typedef struct kernel_code {
     int32_t kept_steps; /* the length of the arrays for kept values, or 0 */
     /* The instructions that hold these numbers. */
     int32_t items, span, first_step, end_step, steps_per_part, live_lanes;
+    product_code product;
     int32_t count;
     instruction at[];
 } kernel_code;

@@ -13,10 +13,11 @@ typedef struct compiler {
     arena *kept;    /* the plan's own */
     const device_traits *device;
     bool fusion;
-    LIST(trace_node) nodes; /* the trace, and after it the temporaries that splitting adds */
-    int_list order;         /* of the nodes, inputs first */
-    int *home;              /* for each node, the group that stores it, or NONE */
-    struct memo **memos;    /* for each node, while one group is lowered */
+    LIST(trace_node) nodes;       /* the trace, and after it the temporaries that splitting adds */
+    int_list order;               /* of the nodes, inputs first */
+    int *home;                    /* for each node, the group that stores it, or NONE */
+    const struct gemm **products; /* for each node that is one */
+    struct memo **memos;          /* for each node, while one group is lowered */
 } compiler;
 
 static inline const op *op_of(const compiler *c, int node)
@@ -32,6 +33,11 @@ static inline int input_of(const compiler *c, int node, int which)
 static inline bool is_stored(const compiler *c, int node)
 {
     return c->nodes.at[node].store != STORE_NOT || op_of(c, node)->kind == OP_INPUT;
+}
+
+static inline bool is_fused_view(const compiler *c, int node)
+{
+    return op_is_view(op_of(c, node)) && !is_stored(c, node);
 }
 
 static inline int below_reshapes(const compiler *c, int node)

@@ -4,19 +4,6 @@
 
 #include <string.h>
 
-static int buffer(emitter *e, instruction_kind kind, const value *access)
-{
-    int seen = 0;
-    for (int i = 0; i < e->code.count; i++) {
-        if (e->code.at[i].kind > IN_SCALAR)
-            continue;
-        const argument *source = &e->out->arguments.at[seen++];
-        if (source->kind == ARG_BUFFER && source->node == access->node)
-            return i;
-    }
-    return tni_emit_parameter(e, kind, access->dtype, (argument){ARG_BUFFER, .node = access->node});
-}
-
 static int emit_value(emitter *e, const value *v)
 {
     static const argument_kind scalar_sources[] = {ARG_PARAMETER, ARG_MULTIPLIER, ARG_SHIFT};
@@ -33,6 +20,8 @@ static int emit_value(emitter *e, const value *v)
         in.operands[2] = in.operands[0];
         in.operands[0] = tni_emit_lane_terms(e, tni_emit_base(e, v->index), v->index);
         in.operands[1] = tni_emit_literal(e, (uint64_t)v->limit);
+    } else if (v->kind == IN_PRODUCT) {
+        in.per_lane = true;
     } else if (v->kind == IN_FROM_INDEX) {
         in.operands[0] = tni_emit_lane_terms(e, tni_emit_base(e, v->index), v->index);
     } else if (v->kind == IN_LOAD || v->kind == IN_STORE) {
@@ -40,7 +29,7 @@ static int emit_value(emitter *e, const value *v)
         bool is_output = v->kind == IN_STORE || v->node == e->first_output;
         /* A scatter comes back to an element even if its index never changes. */
         in.per_step = is_output && e->k->order == ORDER_SERIAL && e->s->has_steps;
-        in.operands[0] = buffer(e, is_output ? IN_OUTPUT : IN_INPUT, v);
+        in.operands[0] = tni_emit_buffer(e, is_output ? IN_OUTPUT : IN_INPUT, v->node);
         tni_emit_address(e, v, &in);
         in.per_lane = in.access != ACCESS_SINGLE;
     }
@@ -101,14 +90,18 @@ static void emit_counters(emitter *e)
     const schedule *s = e->s;
     emit_item_range(e);
     int item = tni_emit_instruction(e, make(IN_ITEM, NONE, NONE, NONE));
-    if (s->band > 1)
+    if (s->product) {
+        tni_emit_block(e, s->product, item);
+        item = tni_emit_instruction(e, make(IN_ROW, NONE, NONE, NONE));
+    } else if (s->band > 1)
         item = emit_banded_items(e, item);
     else if (!s->lanes_along_row)
         item = emit_lanes(e, item, s->loops[LOOP_ITEMS].count > 0);
     e->counters[LOOP_ITEMS] = item;
     if (!s->has_steps)
         return;
-    emit_step_range(e);
+    if (!s->product)
+        emit_step_range(e);
     instruction counter = make(IN_STEP, NONE, NONE, NONE);
     counter.per_step = true;
     int step = tni_emit_instruction(e, counter);
@@ -167,7 +160,9 @@ void tni_emit(const compiler *c, const group *g, const lowered *k, const schedul
     for (int i = 0; i < k->values.count; i++)
         e.values[i] = emit_value(&e, &k->values.at[i]);
 
-    tni_assign_stages(finish(&e), ceil_div(s->steps_per_part, s->team_size), c->scratch);
+    kernel_code *code = finish(&e);
+    if (!s->product)
+        tni_assign_stages(code, ceil_div(s->steps_per_part, s->team_size), c->scratch);
 }
 
 void tni_emit_routine(const compiler *c, int node, const int64_t *sizes, int count,

@@ -46,6 +46,27 @@ static tn_dtype index_dtype(const emitter *e)
     return e->header->wide_indices ? TN_U64 : TN_U32;
 }
 
+int tni_emit_buffer(emitter *e, instruction_kind kind, int node)
+{
+    int seen = 0;
+    for (int i = 0; i < e->code.count; i++) {
+        if (e->code.at[i].kind > IN_SCALAR)
+            continue;
+        const argument *source = &e->out->arguments.at[seen++];
+        if (source->kind == ARG_BUFFER && source->node == node)
+            return i;
+    }
+    return tni_emit_parameter(e, kind, op_of(e->c, node)->dtype,
+                              (argument){ARG_BUFFER, .node = node});
+}
+
+int tni_emit_offset(emitter *e, int node, int parameter)
+{
+    return tni_emit_parameter(
+        e, IN_SIZE, index_dtype(e),
+        (argument){ARG_PARAMETER, .node = node, .number = (uint64_t)parameter});
+}
+
 int tni_emit_size(emitter *e, uint64_t number)
 {
     if (e->size_room-- <= 0)
@@ -135,9 +156,7 @@ int tni_emit_lane_terms(emitter *e, int base, affine index)
 static int emit_atom(emitter *e, const atom *a)
 {
     if (a->kind == ATOM_OFFSET)
-        return tni_emit_parameter(
-            e, IN_SIZE, index_dtype(e),
-            (argument){ARG_PARAMETER, .node = a->id, .number = (uint64_t)a->part});
+        return tni_emit_offset(e, a->id, a->part);
     if (a->kind == ATOM_VALUE)
         return tni_emit_instruction(e, make(IN_TO_INDEX, e->values[a->id], NONE, NONE));
     int index = tni_emit_lane_terms(e, tni_emit_base(e, a->dividend), a->dividend);

@@ -2,8 +2,7 @@
 #ifndef JIT_EMITTER_H
 #define JIT_EMITTER_H
 
-#include "jit/plan.h"
-#include "jit/schedule.h"
+#include "jit/product.h"
 
 typedef struct emitted_sum {
     affine terms;
@@ -38,6 +37,10 @@ int tni_emit_binary(emitter *e, instruction_kind kind, int a, int b);
 int tni_emit_literal(emitter *e, uint64_t number);
 int tni_emit_parameter(emitter *e, instruction_kind kind, tn_dtype dtype, argument source);
 
+/* A node's buffer, which is passed once, and one of its parameters as an index. */
+int tni_emit_buffer(emitter *e, instruction_kind kind, int node);
+int tni_emit_offset(emitter *e, int node, int parameter);
+
 /* An argument if there is room. Negative numbers wrap, and so does the arithmetic on them. */
 int tni_emit_size(emitter *e, uint64_t number);
 
@@ -59,5 +62,10 @@ int tni_emit_lane_terms(emitter *e, int base, affine index);
 
 /* Chooses how a load or store reaches memory, and sets its operands after the buffer. */
 void tni_emit_address(emitter *e, const value *v, instruction *in);
+
+/* product_emit.c */
+
+/* Fills in the header's `product`. */
+void tni_emit_block(emitter *e, const blocking *b, int item);
 
 #endif

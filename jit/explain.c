@@ -9,8 +9,9 @@ static const char *const reasons[] = {
     [STORE_ROOT] = "it was asked for",
     [STORE_STATE] = "it is state that later evaluations will need",
     [STORE_FUSION_OFF] = "fusion is off",
-    [STORE_OWN_KERNEL] = "a matrix product, a sort or an update is a launch of its own",
-    [STORE_MATMUL_OPERAND] = "CLBlast reads its operands from memory",
+    [STORE_OWN_KERNEL] = "a call of CLBlast, a sort or an update is a launch of its own",
+    [STORE_PRODUCT] = "a product fuses only with one elementwise chain that follows it",
+    [STORE_MATMUL_OPERAND] = "a matrix product reads its operands from memory",
     [STORE_SORT_OPERAND] = "a sort reads its operands from memory",
     [STORE_UPDATE_TARGET] = "an update writes into it",
     [STORE_UPDATE_OVERLAP] = "it reads the tensor that an update writes it into",
@@ -30,7 +31,8 @@ static void explain_operation(const trace_node *n, text *out)
         [OP_RESHAPE] = "reshape", [OP_VIEW] = "view",           [OP_TAKE] = "take",
         [OP_MATMUL] = "matmul",   [OP_UPDATE] = "slice_assign", [OP_BITCAST] = "bitcast",
         [OP_SCATTER] = "scatter", [OP_SEGMENTS] = "scatter",    [OP_SORT] = "sort",
-        [OP_MERGE] = "merge",     [OP_SELECT] = "select",       [OP_INPUT] = "load"};
+        [OP_MERGE] = "merge",     [OP_SELECT] = "select",       [OP_INPUT] = "load",
+        [OP_GEMM] = "matmul"};
     const char *name =
         n->op.kind == OP_MAP ? tni_primitives[n->op.primitive].name : names[n->op.kind];
     tni_text_printf(out, "%s%s",
@@ -61,16 +63,16 @@ static void explain_node(const plan *p, const launch *l, int node, text *out)
 static void explain_heading(const launch *l, text *out)
 {
     const gemm *g = l->gemm;
-    if (g)
-        tni_text_printf(
-            out, "CLBlast GEMM (%c%c), m %" PRId64 ", n %" PRId64 ", k %" PRId64 ", batch %" PRId64,
-            g->a.transposed ? 'T' : 'N', g->b.transposed ? 'T' : 'N', g->m, g->n, g->k,
-            product(g->batch, g->batch_rank));
-    else
-        tni_text_printf(out, "%s, %zu work-items in groups of %zu, %d lanes",
+    if (l->code)
+        tni_text_printf(out, "%s, %zu work-items in groups of %zu, %d lanes, ",
                         tni_kernel_name(l->code).chars, l->global_size, l->local_size,
                         l->code->width);
-    tni_text_printf(out, ", %" PRId64 " bytes\n", l->bytes);
+    if (g)
+        tni_text_printf(out,
+                        "%s GEMM, m %" PRId64 ", n %" PRId64 ", k %" PRId64 ", batch %" PRId64 ", ",
+                        l->code ? "generated" : "CLBlast", g->a.rows, g->b.columns, g->a.columns,
+                        product(g->batch, g->batch_rank));
+    tni_text_printf(out, "%" PRId64 " bytes\n", l->bytes);
 }
 
 void tni_plan_explain(const plan *p, bool with_source, text *out)

@@ -6,6 +6,7 @@
 
 #include "jit/index.h"
 #include "jit/path.h"
+#include "jit/plan.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ enum {
     MAX_OPERATIONS = 256, /* bounds compile time, and the depth to which lowering recurses */
     MAX_REDUCTIONS = 8,
     SIZE_ARGUMENTS = 24, /* left free for extents and strides */
+    PRODUCT_ARGUMENTS = 24,
     SIBLING_SEARCH = 8,
     CHEAP = 8,
     DEAR = 40
@@ -40,9 +42,10 @@ static bool is_reduction(const op *o)
     return o->kind == OP_REDUCE || o->kind == OP_PARTIAL || o->kind == OP_SCAN;
 }
 
-static bool is_fused_view(const compiler *c, int node)
+/* Whether it gives a kernel its loops, and so is never computed twice. */
+static bool shapes_kernel(const op *o)
 {
-    return op_is_view(op_of(c, node)) && !is_stored(c, node);
+    return is_reduction(o) || o->kind == OP_MATMUL;
 }
 
 static void estimate_costs(grouper *s)
@@ -55,7 +58,7 @@ static void estimate_costs(grouper *s)
         u->cost = o->kind == OP_MAP ? tni_primitives[o->primitive].cost : o->kind == OP_TAKE;
         for (int k = 0; k < o->arity; k++) {
             int input = input_of(c, node, k);
-            bool loaded = is_stored(c, input) || is_reduction(op_of(c, input));
+            bool loaded = is_stored(c, input) || shapes_kernel(op_of(c, input));
             u->cost = saturating_add(u->cost, loaded ? 0 : s->of[input].cost);
             u->reads =
                 saturating_add(u->reads, loaded ? op_bytes(op_of(c, input)) : s->of[input].reads);
@@ -79,10 +82,19 @@ static void add_use(grouper *s, int node, use u)
     g->arguments++;
 }
 
+static void add_matrix(grouper *s, const matrix *m, int group_id)
+{
+    s->groups.at[group_id].arguments += m->offset_terms.count;
+    add_use(s, m->node, (use){group_id, PATH_MATRIX});
+}
+
 /* The most arguments that computing a node adds to a kernel. */
 static int argument_need(const compiler *c, int node)
 {
     const op *o = op_of(c, node);
+    const gemm *g = c->products[node];
+    if (g)
+        return PRODUCT_ARGUMENTS + g->a.offset_terms.count + g->b.offset_terms.count;
     int need = o->arity + (o->kind == OP_CONSTANT) + 2 * divides_by_scalar(c, node);
     need += o->kind == OP_VIEW ? tni_view_offset_count(c, node) : 0;
     for (int i = 0; i < o->arity; i++)
@@ -107,13 +119,16 @@ static bool is_closed(const grouper *s, const group *g)
 }
 
 /* A kernel can reduce if it wants one result for each row, and has no other rows already. It can
- * scan if it wants each result once, and does nothing else with rows. */
+ * scan if it wants each result once, and does nothing else with rows. A product is like a scan. */
 static bool can_reduce(const grouper *s, int node, use u)
 {
     const group *g = &s->groups.at[u.group];
-    row_layout rows = tni_rows_of_reduction(s->c, node);
-    if (op_of(s->c, node)->kind == OP_SCAN)
+    if (g->product != NONE)
+        return false;
+    if (op_of(s->c, node)->kind == OP_SCAN || op_of(s->c, node)->kind == OP_MATMUL)
         return g->rows.count == 0 && u.path == PATH_OUTPUT && !is_closed(s, g);
+    row_layout rows = tni_rows_of_reduction(s->c, node);
+
     if (g->rows.count > 0)
         return u.path == g->row_path && tni_rows_equal(&rows, &g->rows);
     const path *p = &s->paths.at[u.path];
@@ -140,6 +155,12 @@ static void compute_in(grouper *s, int node, use u)
     const op *o = op_of(c, node);
     group *g = &s->groups.at[u.group];
     g->operations++;
+    if (c->products[node]) {
+        g->product = node;
+        add_matrix(s, &c->products[node]->a, u.group);
+        add_matrix(s, &c->products[node]->b, u.group);
+        return;
+    }
     g->arguments += (o->kind == OP_CONSTANT) + 2 * divides_by_scalar(c, node);
     if (o->kind == OP_VIEW || o->kind == OP_UPDATE)
         g->arguments += tni_view_offset_count(c, node);
@@ -182,9 +203,9 @@ static store_reason reason_to_store(const grouper *s, int node)
     const usage *of = &s->of[node];
     if (!s->c->fusion && !o->implicit)
         return STORE_FUSION_OFF;
-    if (is_reduction(o) && (of->uses.count > 1 || !can_reduce(s, node, of->uses.at[0])))
-        return STORE_REDUCTION;
-    store_reason reason = is_reduction(o) ? STORE_NOT : check_sharing(s, node);
+    if (shapes_kernel(o) && (of->uses.count > 1 || !can_reduce(s, node, of->uses.at[0])))
+        return o->kind == OP_MATMUL ? STORE_PRODUCT : STORE_REDUCTION;
+    store_reason reason = shapes_kernel(o) ? STORE_NOT : check_sharing(s, node);
     for (int i = 0; i < of->uses.count && reason == STORE_NOT; i++)
         reason = check_budget(s, &s->groups.at[of->uses.at[i].group], node, of->uses.count);
     return reason;
@@ -195,7 +216,7 @@ static bool can_join(const grouper *s, int node, use u)
     const group *g = &s->groups.at[u.group];
     if (is_closed(s, g))
         return false;
-    if (is_reduction(op_of(s->c, node)) && !can_reduce(s, node, u))
+    if (shapes_kernel(op_of(s->c, node)) && !can_reduce(s, node, u))
         return false;
     bool once_each = u.path == PATH_OUTPUT || u.path == g->row_path || u.path == g->full_path;
     return once_each && check_budget(s, g, node, 1) == STORE_NOT;
@@ -206,7 +227,8 @@ static bool is_sibling(const grouper *s, int node, const group *g)
     const op *a = op_of(s->c, node);
     const op *b = op_of(s->c, g->lead);
     return a->rank == b->rank && memcmp(a->shape, b->shape, sizeof a->shape) == 0 &&
-           (a->kind == OP_PARTIAL) == (b->kind == OP_PARTIAL);
+           (a->kind == OP_PARTIAL) == (b->kind == OP_PARTIAL) && a->kind != OP_MATMUL &&
+           g->product == NONE;
 }
 
 /* The first of its users to run, or else a kernel of its shape that runs before them all. */
@@ -238,7 +260,8 @@ static void store(grouper *s, int node)
     use home = find_home(s, node);
     if (home.group == NONE) {
         home = (use){s->groups.count++, PATH_OUTPUT};
-        s->groups.at[home.group] = (group){.lead = node, .row_path = NONE, .full_path = NONE};
+        s->groups.at[home.group] =
+            (group){.lead = node, .product = NONE, .row_path = NONE, .full_path = NONE};
     }
     group *g = &s->groups.at[home.group];
     PUSH(c->scratch, g->outputs, node);

@@ -8,6 +8,7 @@
 typedef struct group {
     int_list outputs;
     int lead;                /* the first of them, which sets the kernel's shape */
+    int product;             /* the OP_MATMUL that all else in it follows, or NONE */
     row_layout rows;         /* shared by all its reductions */
     int row_path, full_path; /* how a row's result and a row's elements are reached, or NONE */
     int arguments;           /* at most this many buffers, scalars and offsets */

@@ -1,6 +1,7 @@
 #include "jit/lower.h"
 
 #include "jit/path.h"
+#include "jit/plan.h"
 
 #include <string.h>
 
@@ -122,6 +123,8 @@ static int compute(lowering *l, int node, position at, affine flat)
         return lower_over_inputs(l, node, IN_BITCAST, at);
     case OP_SCAN:
         return lower_scan(l, node);
+    case OP_MATMUL:
+        return add(l, (value){.kind = IN_PRODUCT, .dtype = o->dtype});
     case OP_TAKE:
         return lower_take(l, node, at);
     default: /* grouping has made sure that a reduction is wanted at the kernel's own row */
@@ -328,7 +331,9 @@ lowered tni_lower(compiler *c, const group *g, int group_id)
     int first = g->lead;
     if (g->rows.count == 0) {
         int shaped = op_has_target(op_of(c, first)) ? input_of(c, first, 1) : first;
-        add_axis(&l.out, op_size(op_of(c, shaped)), AXIS_KEPT);
+        int64_t columns = g->product == NONE ? 1 : c->products[g->product]->b.columns;
+        add_axis(&l.out, op_size(op_of(c, shaped)) / columns, AXIS_KEPT);
+        add_axis(&l.out, columns, AXIS_KEPT);
     }
     add_axis(&l.out, g->rows.parts, AXIS_PART);
     for (int i = 0; i < g->rows.count; i++)

@@ -7,7 +7,7 @@
 path_list tni_paths_new(const compiler *c)
 {
     path_list paths = {0};
-    for (int root = PATH_OUTPUT; root <= PATH_ROW; root++)
+    for (int root = PATH_OUTPUT; root <= PATH_MATRIX; root++)
         PUSH(c->scratch, paths, (path){NONE, NONE, NONE, NONE, false, {0}});
     return paths;
 }

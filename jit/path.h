@@ -7,7 +7,8 @@
 
 enum {
     PATH_OUTPUT, /* the element that the kernel writes */
-    PATH_ROW     /* each element of the row whose reduction the kernel writes */
+    PATH_ROW,    /* each element of the row whose reduction the kernel writes */
+    PATH_MATRIX  /* all of an operand of its product */
 };
 
 typedef struct path {

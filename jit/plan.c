@@ -2,7 +2,8 @@
 #include "jit/plan.h"
 
 #include "jit/emit.h"
-#include "jit/gemm.h"
+#include "jit/matrix.h"
+#include "jit/product.h"
 #include "jit/routine.h"
 #include "jit/split.h"
 
@@ -57,9 +58,10 @@ static bool loads_only_at(const lowered *k, int node, const affine *only)
     return true;
 }
 
-static output plan_output(const compiler *c, const lowered *k, const value *store, int target)
+static output plan_output(const compiler *c, const lowered *k, const value *store, const launch *l)
 {
     output out = {.node = store->node};
+    int target = l->target;
     if (target != NONE) {
         if (loads_only_at(k, target, NULL))
             PUSH(c->kept, out.donors, target);
@@ -71,7 +73,8 @@ static output plan_output(const compiler *c, const lowered *k, const value *stor
         return out;
     for (int i = 0; i < k->values.count; i++) {
         const value *v = &k->values.at[i];
-        if (v->kind == IN_LOAD && v->dtype == store->dtype &&
+        bool multiplied = l->gemm && (v->node == l->gemm->a.node || v->node == l->gemm->b.node);
+        if (v->kind == IN_LOAD && v->dtype == store->dtype && !multiplied &&
             op_size(op_of(c, v->node)) == op_size(stored) &&
             loads_only_at(k, v->node, &store->index))
             PUSH(c->kept, out.donors, v->node);
@@ -82,14 +85,23 @@ static output plan_output(const compiler *c, const lowered *k, const value *stor
 static void plan_kernel(compiler *c, const group *g, int group_id, launch *out)
 {
     lowered k = tni_lower(c, g, group_id);
-    out->bytes = bytes_moved(c, &k);
-    schedule s = tni_schedule(c, &k, out->bytes);
+    out->bytes += bytes_moved(c, &k);
+    blocking blocks = out->gemm ? tni_block_product(c, g->product) : (blocking){0};
+    schedule s = out->gemm ? tni_schedule_product(c, &k, &blocks, out->bytes)
+                           : tni_schedule(c, &k, out->bytes);
     for (int i = 0; i < k.nodes.count; i++)
         PUSH(c->kept, out->nodes, k.nodes.at[i]);
     tni_emit(c, g, &k, &s, out);
     for (int i = 0; i < k.values.count; i++)
         if (k.values.at[i].kind == IN_STORE && output_number(out, k.values.at[i].node) < 0)
-            PUSH(c->kept, out->outputs, plan_output(c, &k, &k.values.at[i], out->target));
+            PUSH(c->kept, out->outputs, plan_output(c, &k, &k.values.at[i], out));
+}
+
+static void plan_blas_call(const compiler *c, int node, launch *out)
+{
+    out->bytes += op_bytes(op_of(c, node));
+    PUSH(c->kept, out->nodes, node);
+    PUSH(c->kept, out->outputs, (output){.node = node});
 }
 
 static void plan_launch(compiler *c, const group *g, int group_id, launch *out)
@@ -97,8 +109,12 @@ static void plan_launch(compiler *c, const group *g, int group_id, launch *out)
     int first = g->lead;
     const op *o = op_of(c, first);
     out->target = op_has_target(o) ? tni_add_stored_operand(c, input_of(c, first, 0), out) : NONE;
-    if (o->kind == OP_MATMUL)
-        tni_plan_gemm(c, first, out);
+    if (g->product != NONE) {
+        out->gemm = c->products[g->product];
+        tni_add_matrices(c, g->product, out);
+    }
+    if (o->kind == OP_GEMM)
+        plan_blas_call(c, first, out);
     else if (op_is_routine(o))
         tni_plan_routine(c, first, out);
     else

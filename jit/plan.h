@@ -34,22 +34,38 @@ typedef struct offset_term {
 /* A batch of matrices inside a buffer. Strides count elements. */
 typedef struct matrix {
     int node;
-    bool transposed;
-    int64_t leading, batch_stride[TN_MAX_RANK];
+    int64_t rows, columns, row_stride, column_stride, batch_stride[TN_MAX_RANK];
     int64_t offset; /* plus each of: */
     LIST(offset_term) offset_terms;
 } matrix;
 
+static inline matrix transposed(matrix m)
+{
+    matrix result = m;
+    result.rows = m.columns;
+    result.columns = m.rows;
+    result.row_stride = m.column_stride;
+    result.column_stride = m.row_stride;
+    return result;
+}
+
+/* As BLAS means it: each row is contiguous, and they do not overlap. */
+static inline bool is_row_major(const matrix *m)
+{
+    return (m->columns == 1 || m->column_stride == 1) &&
+           (m->rows == 1 || m->row_stride >= m->columns);
+}
+
 typedef struct gemm {
     matrix a, b;
-    int64_t m, n, k;
+    bool swapped;   /* `a` is the second input transposed, and `b` the first */
     int batch_rank; /* at least 1; CLBlast takes the last batch axis in one call */
     int64_t batch[TN_MAX_RANK];
 } gemm;
 
 typedef struct launch {
-    const kernel_code *code; /* NULL for a matrix product */
-    const gemm *gemm;
+    const kernel_code *code; /* NULL for CLBlast */
+    const gemm *gemm;        /* set if it has a matrix product */
     LIST(argument) arguments;
     size_t global_size, local_size;
     LIST(output) outputs;

@@ -1,5 +1,6 @@
 /* A kernel's source: its signature, the division of work, and the order of its stages. */
 #include "jit/compiler.h"
+#include "jit/product_source.h"
 #include "jit/row_loop.h"
 
 #include <stdio.h>
@@ -16,7 +17,7 @@ kernel_name tni_kernel_name(const kernel_code *code)
     const instruction *last = &code->at[code->count - 1];
     if (last->kind == IN_CALL)
         return routine_names[last->literal];
-    const char *family = "map";
+    const char *family = code->product.form ? "matmul" : "map";
     for (int id = 0; id < code->count; id++)
         family = accumulates(code->at[id].kind) ? "rows" : family;
     size_t length = (size_t)sprintf(name.chars, "%s", family);
@@ -86,6 +87,8 @@ static void write_item(writer *w)
         write_tiles(w);
         if (!w->code->sweeps)
             LINE(w, TN_U32, "for ($I item = first; item < end; item++) {");
+    } else if (w->code->product.form) {
+        LINE(w, TN_U32, "const $I item = get_group_id(0);");
     } else if (w->code->team_size > 1) {
         write_team_item(w, items);
     } else if (shares_cells(w->code)) {
@@ -97,21 +100,29 @@ static void write_item(writer *w)
     }
 }
 
-static void write_kernel(writer *w)
+static void write_stages(writer *w)
 {
     const kernel_code *code = w->code;
-    write_signature(w);
-    tni_line(w, "{");
-    write_item(w);
-    if (code->sweeps)
-        tni_write_sweeps(w);
-    for (int stage = 0; !code->sweeps && stage <= code->loop_count; stage++) {
+    for (int stage = 0; stage <= code->loop_count; stage++) {
         for (int id = 0; id < code->count; id++)
             if (!code->at[id].per_step && code->at[id].stage == stage)
                 tni_write_statement(w, id);
         if (stage < code->loop_count)
             tni_write_row_loop(w, stage);
     }
+}
+
+static void write_kernel(writer *w)
+{
+    write_signature(w);
+    tni_line(w, "{");
+    write_item(w);
+    if (w->code->product.form)
+        tni_write_product(w);
+    else if (w->code->sweeps)
+        tni_write_sweeps(w);
+    else
+        write_stages(w);
     while (w->depth > 0)
         tni_line(w, "}");
 }
@@ -119,14 +130,17 @@ static void write_kernel(writer *w)
 void tni_kernel_write(text *out, const kernel_code *code)
 {
     writer w = {.out = {.memory = out->memory}, .code = code};
+    if (code->product.form)
+        tni_write_product_definitions(&w);
+    size_t defined = w.out.length;
     write_kernel(&w);
     /* Contraction would make a fused result differ from the unfused one. */
     tni_text_printf(out, "#pragma OPENCL FP_CONTRACT OFF\n");
     if (strstr(w.out.chars, "double"))
         tni_text_printf(out, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
-    tni_text_printf(out, "\n");
+    tni_text_printf(out, "%.*s\n", (int)defined, w.out.chars);
     tni_write_helpers(out, w.out.chars, code);
-    tni_text_append(out, w.out.chars, w.out.length);
+    tni_text_printf(out, "%s", w.out.chars + defined);
 }
 
 static void write_source(text *out, const void *code)

@@ -1,6 +1,7 @@
 /* The stores that do not depend on costs or budgets. */
-#include "jit/gemm.h"
 #include "jit/group.h"
+#include "jit/index.h"
+#include "jit/matrix.h"
 
 /* A chain of views is never cut while grouping, so it has to fit any kernel's budget. */
 enum { MAX_CHAIN_OFFSETS = 16 };
@@ -12,11 +13,18 @@ static void require(compiler *c, int node, store_reason reason)
         c->nodes.at[node].store = (int32_t)reason;
 }
 
-/* CLBlast reads a view where it lies if strides can describe it, and needs a copy otherwise. */
-static void require_matmul_operand(compiler *c, int node)
+/* A product reads a view where it lies if strides can describe it, and needs a copy otherwise. The
+ * strides are settled here, whatever else comes to be stored. */
+static void require_matrices(compiler *c, int node)
 {
-    matrix strided;
-    require(c, tni_matrix_of(c, node, &strided) ? strided.node : node, STORE_MATMUL_OPERAND);
+    for (int i = 0; i < 3; i++) { /* the first again, since the second's copy may lie beneath it */
+        int operand = input_of(c, node, i % 2);
+        matrix m;
+        bool in_place = tni_matrix_of(c, operand, &m) &&
+                        (op_of(c, node)->kind == OP_MATMUL || tni_matrix_suits_blas(c, &m));
+        require(c, in_place ? m.node : operand, STORE_MATMUL_OPERAND);
+    }
+    c->products[node] = tni_gemm_of(c, node);
 }
 
 /* Whether computing `value` would read the buffer of `target`. `visits` is scratch. */
@@ -53,17 +61,14 @@ static void require_operands(compiler *c, int node, int *visits)
     require(c, node, STORE_OWN_KERNEL);
     if (op_has_target(o))
         require_update_operands(c, node, visits);
-    for (int i = 0; i < o->arity; i++) {
-        if (o->kind == OP_MATMUL)
-            require_matmul_operand(c, input_of(c, node, i));
-        else if (op_is_routine(o))
-            require(c, input_of(c, node, i), STORE_SORT_OPERAND);
-    }
+    for (int i = 0; op_is_routine(o) && i < o->arity; i++)
+        require(c, input_of(c, node, i), STORE_SORT_OPERAND);
 }
 
 void tni_mark_required_stores(compiler *c)
 {
     int *visits = NEW(c->scratch, int, c->nodes.count);
+    c->products = NEW(c->scratch, const gemm *, c->nodes.count);
     int *chain_offsets = NEW(c->scratch, int, c->nodes.count);
     for (int i = 0; i < c->order.count; i++) {
         int node = c->order.at[i];
@@ -78,5 +83,7 @@ void tni_mark_required_stores(compiler *c)
         } else if (op_has_own_launch(o)) {
             require_operands(c, node, visits);
         }
+        if (o->kind == OP_MATMUL || o->kind == OP_GEMM)
+            require_matrices(c, node);
     }
 }

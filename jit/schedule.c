@@ -1,7 +1,7 @@
 #include "jit/schedule.h"
 
 enum {
-    CPU_WIDTH = 16, /* always, so that each maths function has one implementation */
+
     GPU_VECTOR_BYTES = 16,
     GPU_ACCUMULATOR_BYTES = 32,
     GPU_THREADS_PER_UNIT = 2048,
@@ -127,12 +127,6 @@ static int transposed_axis(const lowered *k, int lane_axis, int64_t least_rows)
     return NONE;
 }
 
-static void append(const lowered *k, loop *l, int axis)
-{
-    l->axes[l->count++] = axis;
-    l->extent *= k->axes[axis].extent;
-}
-
 /* Lanes that span axes which do not merge keep vectors full and contiguous operands aligned, at the
  * price of an index for each lane in the other operands. That is cheap on a GPU. */
 static bool lanes_should_span(const compiler *c, int64_t run, int width, bool transposed)
@@ -161,12 +155,12 @@ static void assign_loops(const compiler *c, const lowered *k, int lane_axis, sch
         if ((axis >= run_start && axis <= lane_axis) || axis == down)
             continue;
         loop_role own = role == AXIS_REDUCED ? LOOP_STEPS : LOOP_ITEMS;
-        append(k, &s->loops[span && role == k->axes[lane_axis].role ? LOOP_LANES : own], axis);
+        append_axis(k, &s->loops[span && role == k->axes[lane_axis].role ? LOOP_LANES : own], axis);
     }
     for (int axis = run_start; axis <= lane_axis; axis++)
-        append(k, &s->loops[LOOP_LANES], axis);
+        append_axis(k, &s->loops[LOOP_LANES], axis);
     if (down != NONE) {
-        append(k, &s->loops[LOOP_ITEMS], down);
+        append_axis(k, &s->loops[LOOP_ITEMS], down);
         s->band =
             c->device->gpu_schedule ? BAND_ROWS : (int)min64(CPU_BAND_ROWS, k->axes[down].extent);
     }
@@ -228,7 +222,8 @@ schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
     if (lane_axis != NONE)
         assign_loops(c, k, lane_axis, &s);
     for (int axis = 0; lane_axis == NONE && axis < k->axis_count; axis++)
-        append(k, &s.loops[k->axes[axis].role == AXIS_REDUCED ? LOOP_STEPS : LOOP_ITEMS], axis);
+        append_axis(k, &s.loops[k->axes[axis].role == AXIS_REDUCED ? LOOP_STEPS : LOOP_ITEMS],
+                    axis);
     if (!c->device->gpu_schedule && !s.has_steps && has_many_rows(c->device, &s))
         s.has_steps = s.lanes_along_row = true;
     s.streams = !c->device->gpu_schedule && bytes_moved > c->device->cache_bytes &&

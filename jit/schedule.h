@@ -4,11 +4,19 @@
 
 #include "jit/lower.h"
 
+enum { CPU_WIDTH = 16 }; /* always, so that each maths function has one implementation */
+
 /* Several axes that one counter runs through in row-major order. */
 typedef struct loop {
     int axes[MAX_LOOP_AXES], count;
     int64_t extent;
 } loop;
+
+static inline void append_axis(const lowered *k, loop *l, int axis)
+{
+    l->axes[l->count++] = axis;
+    l->extent *= k->axes[axis].extent;
+}
 
 typedef enum loop_role {
     LOOP_ITEMS, /* kept axes, one value for each item */
@@ -18,6 +26,7 @@ typedef enum loop_role {
 } loop_role;
 
 typedef struct schedule {
+    const struct blocking *product; /* if set, items are its blocks, and LOOP_ITEMS its rows */
     loop loops[LOOP_COUNT];
     bool has_steps, lanes_along_row, streams, sweeps;
     int width;

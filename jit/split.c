@@ -1,7 +1,7 @@
 #include "jit/split.h"
 
 #include "jit/code.h"
-#include "jit/rows.h"
+#include "jit/product.h"
 
 enum {
     WHOLE_VECTORS = 16, /* a multiple of every width */
@@ -151,6 +151,31 @@ static void split_sort(compiler *c, int node)
     c->nodes.at[node].inputs[0] = input;
 }
 
+/* Where the inner axis is cut, the node becomes the sum of a product for each part. */
+static void split_product(compiler *c, int node)
+{
+    if (tni_product_goes_to_blas(c, node)) {
+        c->nodes.at[node].op.kind = OP_GEMM;
+        return;
+    }
+    trace_node whole = c->nodes.at[node];
+    int64_t k = op_of(c, whole.inputs[0])->shape[whole.op.rank - 1];
+    int64_t length = round_up(ceil_div(k, tni_product_parts(c, node)), WHOLE_VECTORS);
+    int64_t parts = ceil_div(k, length);
+    if (parts == 1)
+        return;
+    op partial = {OP_MATMUL,  .dtype = whole.op.dtype,  .rank = 2,
+                  .arity = 2, .parts = {parts, length}, .shape = {parts, op_size(&whole.op)}};
+    int added = PUSH(c->scratch, c->nodes,
+                     (trace_node){partial, {whole.inputs[0], whole.inputs[1]}, STORE_PARTIAL});
+    PUSH(c->scratch, c->order, added);
+    trace_node *sum = &c->nodes.at[node];
+    sum->inputs[0] = added;
+    sum->op.kind = OP_REDUCE;
+    sum->op.primitive = PRIM_ADD;
+    sum->op.arity = sum->op.axes = 1;
+}
+
 void tni_split(compiler *c)
 {
     int traced = c->nodes.count;
@@ -159,7 +184,8 @@ void tni_split(compiler *c)
         const op *o = op_of(c, node);
         for (int i = 0; i < o->arity; i++)
             stored_bytes[node] = max64(stored_bytes[node], stored_bytes[input_of(c, node, i)]);
-        if (o->kind == OP_INPUT || o->kind == OP_IOTA || op_has_own_launch(o))
+        if (o->kind == OP_INPUT || o->kind == OP_IOTA || o->kind == OP_MATMUL ||
+            op_has_own_launch(o))
             stored_bytes[node] = op_bytes(o);
         if (o->kind == OP_REDUCE)
             split_reduction(c, node, stored_bytes[node]);
@@ -167,6 +193,8 @@ void tni_split(compiler *c)
             split_scan(c, node, stored_bytes[node]);
         else if (o->kind == OP_SORT)
             split_sort(c, node);
+        else if (o->kind == OP_MATMUL)
+            split_product(c, node);
         PUSH(c->scratch, c->order, node);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "jit/compiler.h"
 
-/* Fills in `order`, adding the temporaries that long reductions, scans and sorts need. */
+/* Fills in `order`, adding the temporaries that long reductions, scans, sorts and products need. */
 void tni_split(compiler *c);
 
 /* A scatter of `m` values into each of `lines` separate lines of `n` elements is one of:

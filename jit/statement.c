@@ -42,8 +42,8 @@ const char *tni_name_of(const writer *w, int id)
     if (in->kind == IN_LITERAL)
         return tni_phrase(w, TN_U32, "%" PRIu64 "%s", in->literal,
                           w->code->wide_indices ? "ul" : "u");
-    if (in->kind == IN_ITEM || in->kind == IN_STEP)
-        return in->kind == IN_ITEM ? "item" : "step";
+    if (in->kind >= IN_ITEM && in->kind <= IN_STEP)
+        return (const char *[]){"item", "row", "step"}[in->kind - IN_ITEM];
     const char *prefix = in->kind < IN_SPLAT ? "i" : "v";
     return tni_phrase(w, TN_U32, "%s%d", in->kind <= IN_SCALAR ? parameters[in->kind] : prefix, id);
 }
@@ -197,6 +197,8 @@ static const char *value_expression(const writer *w, const instruction *in)
         return over_operands(w, in, in->dtype, "($T)($0)");
     case IN_FROM_INDEX:
         return over_operands(w, in, in->dtype, "convert_$T(($I$N)($0))");
+    case IN_PRODUCT:
+        return "sum";
     case IN_CAST:
         return cast_expression(w, in);
     case IN_QUOTIENT:

@@ -118,6 +118,7 @@ static span find_helper(const kernel_code *code, const char *name)
 {
     const char *const files[] = {code->gpu_schedule ? tni_gpu_cl : tni_cpu_cl,
                                  code->gpu_schedule ? tni_sort_gpu_cl : tni_sort_cpu_cl,
+                                 code->gpu_schedule ? tni_product_gpu_cl : tni_product_cpu_cl,
                                  code->gpu_schedule ? "" : tni_memory_cpu_cl,
                                  tni_memory_cl,
                                  tni_integer_cl,
@@ -173,4 +174,13 @@ static void write_callees(text *out, const char *source, const kernel_code *code
 void tni_write_helpers(text *out, const char *source, const kernel_code *code)
 {
     write_callees(out, source, code, &(text){.memory = out->memory});
+}
+
+char *tni_skeleton(arena *memory, const char *name, const kernel_code *code, tn_dtype dtype)
+{
+    span helper = find_helper(code, name);
+    span inside = {strstr(helper.start, "\n{\n") + 3, helper.end - 2};
+    text body = {.memory = memory};
+    expand_span(&body, inside, &(bindings){.code = code, .dtype = dtype}, 0);
+    return body.chars;
 }

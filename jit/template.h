@@ -33,4 +33,7 @@ void tni_expand(text *out, const char *template, const bindings *with);
 /* Appends the helpers that `source` needs, each before its first caller. */
 void tni_write_helpers(text *out, const char *source, const kernel_code *code);
 
+/* The lines between a helper's braces, to be pasted into a kernel. */
+char *tni_skeleton(arena *memory, const char *name, const kernel_code *code, tn_dtype dtype);
+
 #endif

@@ -30,7 +30,9 @@ typedef enum op_kind {
     OP_SORT,     /* from rows of unsigned keys, the first shape[1] entries of each in order */
     OP_SELECT,   /* the JIT's first pass of that sort, where few are wanted */
     OP_MERGE,    /* and its later passes */
-    OP_MATMUL,   /* inputs of one rank, whose batch axes broadcast */
+    OP_MATMUL,   /* inputs of one rank, whose batch axes broadcast. They may be f16 or bf16 if it is
+                    f32 */
+    OP_GEMM,     /* one that the JIT has given to CLBlast */
     OP_TRANSFER  /* from another device; a trace has it as an input */
 } op_kind;
 
@@ -43,7 +45,7 @@ typedef struct op {
     int8_t source_axis[TN_MAX_RANK];
     union {
         int64_t step[TN_MAX_RANK];
-        /* A scan, its partial reduction and a scatter cut each row into parts of this length. */
+        /* A scan, its partial reduction, a scatter and a product cut each row into parts. */
         struct {
             int64_t count, length;
         } parts;
@@ -63,6 +65,7 @@ typedef enum store_reason {
     STORE_STATE,
     STORE_FUSION_OFF,
     STORE_OWN_KERNEL,
+    STORE_PRODUCT,
     STORE_MATMUL_OPERAND,
     STORE_SORT_OPERAND,
     STORE_UPDATE_TARGET,
@@ -82,13 +85,24 @@ typedef struct trace_node {
     int32_t store; /* a store_reason */
 } trace_node;
 
+typedef enum gemm_engine { ENGINE_BY_RULE, ENGINE_CLBLAST, ENGINE_GENERATED } gemm_engine;
+
+/* The sums of a matrix product that a work-item keeps in registers, and how many steps along the
+ * inner axis it takes between two fetches of its operands. */
+typedef struct product_tile {
+    int32_t rows, vectors, depth;
+} product_tile;
+
 /* What the JIT may know about a device. */
 typedef struct device_traits {
-    bool gpu_schedule;
+    bool is_cpu, gpu_schedule;
     int group_size; /* work-items in a work-group under the GPU schedule: a power of two */
     int compute_units;
     int max_arguments; /* of 8 bytes each */
-    int64_t cache_bytes;
+    int vector_bytes;
+    int64_t cache_bytes, local_bytes;
+    gemm_engine engine;
+    product_tile tiles[2]; /* tuned for elements of up to 4 bytes and of 8, or all 0 */
 } device_traits;
 
 static inline int64_t product(const int64_t *sizes, int count)
@@ -124,7 +138,7 @@ static inline bool op_is_routine(const op *o)
 
 static inline bool op_has_own_launch(const op *o)
 {
-    return op_has_target(o) || op_is_routine(o) || o->kind == OP_MATMUL;
+    return op_has_target(o) || op_is_routine(o) || o->kind == OP_GEMM;
 }
 
 static inline bool op_is_view(const op *o)

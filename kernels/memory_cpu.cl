@@ -121,6 +121,16 @@ static $Y void tn_interleave_$S($T *to, const $T *from)
                              : ($T)(from[0x$L / 2].lo, from[0x$L / 2 + 8].lo)).s08192a3b4c5d6e7f);
 }
 
+/* Overwrites `from`. */
+static $Y void tn_transpose_$S($T *to, $T *from)
+{
+    $T between[$N];
+    tn_interleave_$S(between, from);
+    tn_interleave_$S(from, between);
+    tn_interleave_$S(between, from);
+    tn_interleave_$S(to, between);
+}
+
 static $R $T tn_load_apart_$S(global const $S *from, $I at, $I stride, uint live)
 {
     return tn_gather_$S(from, at + stride * min(($I$N)($EACH(0x$L)), ($I$N)(live - 1)));
@@ -146,12 +156,9 @@ static $Y $T tn_load_strided_$S(global const $S *from, $I at, $I stride, $I last
 
 static $R void tn_fill_tile_$S($T *tile, global const $S *from, size_t stride, size_t ahead)
 {
-    $T a[$N] = {$EACH(tn_load_whole_$S(from + 0x$L * stride))}, b[$N];
+    $T a[$N] = {$EACH(tn_load_whole_$S(from + 0x$L * stride))};
     $EACH(tn_prefetch(from + ahead + 0x$L * stride));
-    tn_interleave_$S(b, a);
-    tn_interleave_$S(a, b);
-    tn_interleave_$S(b, a);
-    tn_interleave_$S(tile, b);
+    tn_transpose_$S(tile, a);
 }
 
 /* The same for any stride. A tile holds the lanes for 16 neighbouring values of `at`. */

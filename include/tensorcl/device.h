@@ -30,6 +30,8 @@ typedef struct tn_stats {
     uint64_t kernel_bytes;    /* the fewest bytes that the launches had to read and write */
     uint64_t uploaded_bytes, downloaded_bytes;
     uint64_t bytes_in_use, pooled_bytes, peak_bytes;
+    uint64_t generated_products,
+        clblast_products; /* matrix products, by the engine that ran them */
 } tn_stats;
 
 /* The number of devices on all platforms. If it is 0, tn_last_error says what to install. */

@@ -5,7 +5,13 @@
 
 static CLBlastTranspose transpose_of(const matrix *m)
 {
-    return m->transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
+    return is_row_major(m) ? CLBlastTransposeNo : CLBlastTransposeYes;
+}
+
+static int64_t leading_stride(const matrix *m)
+{
+    matrix stored = is_row_major(m) ? *m : transposed(*m);
+    return stored.rows == 1 ? stored.columns : stored.row_stride;
 }
 
 /* One call, for the last batch axis. The plain routine compiles sooner, so one matrix goes there.
@@ -16,17 +22,18 @@ static CLBlastStatusCode multiply(const gemm *g, tn_dtype dtype, gemm_operand a,
     cl_command_queue *queue = &out.buffer->device->queue;
     int last = g->batch_rank - 1;
 #define SHAPE \
-    CLBlastLayoutRowMajor, transpose_of(&g->a), transpose_of(&g->b), (size_t)g->m, (size_t)g->n, \
-        (size_t)g->k
+    CLBlastLayoutRowMajor, transpose_of(&g->a), transpose_of(&g->b), (size_t)g->a.rows, \
+        (size_t)g->b.columns, (size_t)g->a.columns
 #define MATRIX(operand, leading) \
     (operand).buffer->memory, (size_t)(operand).offset, (size_t)(leading)
 #define PLAIN(routine) \
-    routine(SHAPE, 1, MATRIX(a, g->a.leading), MATRIX(b, g->b.leading), 0, MATRIX(out, g->n), \
-            queue, NULL)
+    routine(SHAPE, 1, MATRIX(a, leading_stride(&g->a)), MATRIX(b, leading_stride(&g->b)), 0, \
+            MATRIX(out, g->b.columns), queue, NULL)
 #define BATCHED(routine) \
-    routine(SHAPE, 1, MATRIX(a, g->a.leading), (size_t)g->a.batch_stride[last], \
-            MATRIX(b, g->b.leading), (size_t)g->b.batch_stride[last], 0, MATRIX(out, g->n), \
-            (size_t)(g->m * g->n), (size_t)g->batch[last], queue, NULL)
+    routine(SHAPE, 1, MATRIX(a, leading_stride(&g->a)), (size_t)g->a.batch_stride[last], \
+            MATRIX(b, leading_stride(&g->b)), (size_t)g->b.batch_stride[last], 0, \
+            MATRIX(out, g->b.columns), (size_t)(g->a.rows * g->b.columns), (size_t)g->batch[last], \
+            queue, NULL)
     if (g->batch[last] == 1)
         return dtype == TN_F32 ? PLAIN(CLBlastSgemm) : PLAIN(CLBlastDgemm);
     return dtype == TN_F32 ? BATCHED(CLBlastSgemmStridedBatched)
@@ -46,7 +53,7 @@ tn_status tni_gemm(const gemm *g, tn_dtype dtype, gemm_operand a, gemm_operand b
 {
     tn_device *device = out->device;
     tn_status status = TN_OK;
-    int64_t per_call = g->batch[g->batch_rank - 1] * g->m * g->n;
+    int64_t per_call = g->batch[g->batch_rank - 1] * g->a.rows * g->b.columns;
     for (int64_t call = 0; call < product(g->batch, g->batch_rank - 1) && status == TN_OK; call++) {
         CLBlastStatusCode code =
             multiply(g, dtype, advanced(a, g, &g->a, call), advanced(b, g, &g->b, call),

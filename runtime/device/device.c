@@ -46,6 +46,17 @@ static void query_info(tn_device *device, cl_platform_id platform)
     info->max_pooled_bytes = info->memory_bytes / (info->type == TN_DEVICE_GPU ? 4 : 16);
 }
 
+static gemm_engine choose_engine(const tn_device *device)
+{
+    const char *forced = getenv("TENSORCL_GEMM");
+    /* Our parameters for a CPU have work-groups of one. CLBlast's own need large ones. */
+    bool runs_blas =
+        device->info.type == TN_DEVICE_CPU || device->max_group_size >= PREFERRED_GROUP_SIZE;
+    if (!runs_blas || (forced && strcmp(forced, "generated") == 0))
+        return ENGINE_GENERATED;
+    return forced && strcmp(forced, "clblast") == 0 ? ENGINE_CLBLAST : ENGINE_BY_RULE;
+}
+
 static void choose_traits(tn_device *device)
 {
     cl_device_id id = device->id;
@@ -57,11 +68,15 @@ static void choose_traits(tn_device *device)
     device->max_group_size = number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     int64_t group = clamp64((int64_t)device->max_group_size, 1, PREFERRED_GROUP_SIZE);
     device->traits = (device_traits){
+        .is_cpu = device->info.type == TN_DEVICE_CPU,
         .gpu_schedule = gpu,
         .group_size = (int)ceil_power_of_two(group + 1) / 2,
         .compute_units = device->info.compute_units,
         .max_arguments = MAX_ARGUMENTS,
         .cache_bytes = (int64_t)number(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+        .local_bytes = (int64_t)number(id, CL_DEVICE_LOCAL_MEM_SIZE),
+        .vector_bytes = 4 * (int)number(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+        .engine = choose_engine(device),
     };
     device->compute =
         (uint64_t)device->info.compute_units * number(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
@@ -156,11 +171,6 @@ const tn_device_info *tn_device_describe(tn_device *device)
 const device_traits *tni_device_traits(const tn_device *device)
 {
     return &device->traits;
-}
-
-bool tni_device_runs_blas(const tn_device *device)
-{
-    return device->max_group_size >= PREFERRED_GROUP_SIZE;
 }
 
 void tni_device_count(tn_device *device, size_t field, uint64_t amount)

@@ -18,9 +18,6 @@ tn_status tni_device_check(const tn_device *device);
 const tn_device_info *tni_device_info(const tn_device *device);
 const device_traits *tni_device_traits(const tn_device *device);
 
-/* Whether CLBlast's kernels fit the device's work-groups. */
-bool tni_device_runs_blas(const tn_device *device);
-
 /* Adds to the counter at offsetof(tn_stats, field). */
 void tni_device_count(tn_device *device, size_t field, uint64_t amount);
 #define COUNT(device, field, amount) tni_device_count(device, offsetof(tn_stats, field), amount)

@@ -103,6 +103,10 @@ static void commit(const run *r, const launch *l, const destination *to)
         tni_node_release(*retired);
         *retired = NULL;
     }
+    if (l->gemm && l->code)
+        COUNT(r->snapshot->device, generated_products, 1);
+    else if (l->gemm)
+        COUNT(r->snapshot->device, clblast_products, 1);
     COUNT(r->snapshot->device, kernel_bytes, (uint64_t)l->bytes);
 }
 
@@ -194,7 +198,7 @@ tn_status tni_run(snapshot *s)
     for (int i = 0; i < r.plan->launch_count && status == TN_OK; i++) {
         const launch *l = &r.plan->launches[i];
         status =
-            l->gemm ? run_gemm(&r, l, !cached->has_run) : run_kernel(&r, l, cached->programs[i]);
+            l->code ? run_kernel(&r, l, cached->programs[i]) : run_gemm(&r, l, !cached->has_run);
     }
     if (status == TN_OK) {
         cached->has_run = true;

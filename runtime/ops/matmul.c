@@ -1,3 +1,4 @@
+#include "jit/product.h"
 #include "runtime/ops/build.h"
 
 #include <tensorcl/linalg.h>
@@ -14,7 +15,7 @@ static tn_dims as_matrices(const node *x, int rank, bool is_left)
     return shape;
 }
 
-/* For what CLBlast cannot take. The products fuse into the sum, and are never stored. */
+/* The products fuse into the sum, and are never stored. */
 static node *sum_of_products(call *c, node *a, node *b, tn_dims shape)
 {
     tn_dims batch = dims_between(shape, 0, shape.count - 2);
@@ -27,16 +28,23 @@ static node *sum_of_products(call *c, node *a, node *b, tn_dims shape)
     return tni_reduce(c, PRIM_ADD, MAP(c, MUL, a, b), 1U << 2, false);
 }
 
+/* An OP_MATMUL reads f16 and bf16 as they are. */
+static node *as_operand(call *c, node *x, tn_dtype dtype, tn_dims shape)
+{
+    bool widens_itself = x && is_half(x->op.dtype) && accumulator_dtype(dtype) == TN_F32;
+    return tni_reshape(c, widens_itself ? x : tni_cast(c, x, dtype), shape);
+}
+
 static node *multiply(call *c, node *a, node *b, tn_dims shape, tn_dtype dtype)
 {
     if (c->failed || !tni_check_shape(c, shape))
         return NULL;
-    /* CLBlast counts in int, and refuses empty operands. */
-    int64_t largest = max64(max64(op_size(&a->op), op_size(&b->op)), size_of(shape));
-    if (!is_float(dtype) || is_half(dtype) || largest > INT32_MAX || op_size(&a->op) == 0 ||
-        !tni_device_runs_blas(a->device))
-        return sum_of_products(c, a, b, shape);
-    op matmul = {.kind = OP_MATMUL, .dtype = a->op.dtype, .arity = 2};
+    tn_dtype wide = accumulator_dtype(dtype);
+    const int64_t *sides = shape.at + shape.count - 2;
+    if (op_size(&a->op) == 0 ||
+        tni_product_is_plain_sum(tni_device_traits(a->device), dtype, sides[0], sides[1]))
+        return sum_of_products(c, tni_cast(c, a, wide), tni_cast(c, b, wide), shape);
+    op matmul = {.kind = OP_MATMUL, .dtype = (uint8_t)wide, .arity = 2};
     return tni_make(c, a->device, matmul, shape, (node *[]){a, b});
 }
 
@@ -68,9 +76,8 @@ static node *matmul(call *c, node *x, node *y)
     if (y->op.rank > 1)
         result.at[result.count++] = right.at[rank - 1];
 
-    tn_dtype wide = accumulator_dtype(dtype);
-    node *a = tni_reshape(c, tni_cast(c, tni_cast(c, x, dtype), wide), left);
-    node *b = tni_reshape(c, tni_cast(c, tni_cast(c, y, dtype), wide), right);
+    node *a = as_operand(c, x, dtype, left);
+    node *b = as_operand(c, y, dtype, right);
     return tni_reshape(c, tni_cast(c, multiply(c, a, b, full, dtype), dtype), result);
 }
 
