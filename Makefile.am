@@ -14,12 +14,13 @@ tensorclinclude_HEADERS = \
 	include/tensorcl/index.h include/tensorcl/io.h include/tensorcl/linalg.h \
 	include/tensorcl/network.h include/tensorcl/order.h include/tensorcl/random.h \
 	include/tensorcl/read.h include/tensorcl/reduce.h include/tensorcl/tensor.h \
-	include/tensorcl/tensorcl.h include/tensorcl/types.h include/tensorcl/views.h
+	include/tensorcl/tensorcl.h include/tensorcl/tune.h include/tensorcl/types.h \
+	include/tensorcl/views.h
 
 lib_LTLIBRARIES = libtensorcl.la
 libtensorcl_la_SOURCES = \
-	base/arena.c base/arena.h base/dtype.c base/dtype.h base/error.c base/error.h base/file.c \
-	base/file.h base/library.c base/numbers.h base/table.c base/table.h \
+	base/arena.c base/arena.h base/clock.h base/dtype.c base/dtype.h base/error.c base/error.h \
+	base/file.c base/file.h base/library.c base/numbers.h base/table.c base/table.h \
 	jit/access.c jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/emitter.c jit/emitter.h \
 	jit/explain.c jit/group.c jit/group.h jit/index.c jit/index.h jit/lower.c jit/lower.h \
 	jit/matrix.c jit/matrix.h jit/path.c jit/path.h jit/plan.c jit/plan.h jit/primitives.c \
@@ -32,6 +33,7 @@ libtensorcl_la_SOURCES = \
 	runtime/device/blas.c runtime/device/buffer.c runtime/device/device.c \
 	runtime/device/device.h runtime/device/discover.c runtime/device/disk_cache.c \
 	runtime/device/internal.h runtime/device/program.c runtime/device/transfer.c \
+	runtime/device/tuning.c runtime/device/tuning.h \
 	runtime/graph/describe.c runtime/graph/eval.c runtime/graph/eval.h runtime/graph/fault.c \
 	runtime/graph/fault.h runtime/graph/handle.c runtime/graph/handle.h runtime/graph/node.c \
 	runtime/graph/node.h runtime/graph/plan_cache.c runtime/graph/plan_cache.h \
@@ -44,7 +46,8 @@ libtensorcl_la_SOURCES = \
 	runtime/ops/matmul.c runtime/ops/network.c runtime/ops/operations.h runtime/ops/pieces.c \
 	runtime/ops/promote.c runtime/ops/random.c runtime/ops/ranges.c runtime/ops/reduce.c \
 	runtime/ops/scalar.c runtime/ops/scatter.c runtime/ops/search.c runtime/ops/sort.c \
-	runtime/ops/statistics.c runtime/ops/subscript.c runtime/ops/views.c
+	runtime/ops/statistics.c runtime/ops/subscript.c runtime/ops/views.c \
+	runtime/tune/search.c runtime/tune/trial.c runtime/tune/trial.h
 nodist_libtensorcl_la_SOURCES = kernels/embedded.c
 libtensorcl_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) -lm
 # nodelete: after a dlclose, threads still run our destructors and drivers still run our work.
@@ -71,12 +74,14 @@ bin_PROGRAMS = tensorcl
 tensorcl_SOURCES = tools/commands.c tools/commands.h tools/main.c
 tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
 
-noinst_PROGRAMS = bench/suite bench/scaling
+noinst_PROGRAMS = bench/suite bench/scaling bench/clblast
+bench_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS) $(OPENCL_LIBS)
 
 .PHONY: bench bundle check-oclgrind
 bench: $(noinst_PROGRAMS)
 	POCL_AFFINITY=1 bench/suite $(srcdir)/bench/rows.txt $(ROWS)
 	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/scaling
+	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/clblast
 
 # The tests
 
@@ -115,7 +120,7 @@ dist-hook:
 
 CLEANFILES = kernels/embedded.c
 EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.toml \
-	bench/awkward.txt bench/everyday.txt \
+	bench/awkward.txt bench/everyday.txt bench/products.txt bench/random_products.py \
 	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \

@@ -72,20 +72,6 @@ int64_t tni_product_parts(const compiler *c, int node)
     return max64(min64(wanted, e.k / least_depth), ceil_div(e.k, gpu ? 64 * KIB : MIB));
 }
 
-product_tile tni_product_tile(const device_traits *device, int element_bytes)
-{
-    product_tile tuned = device->tiles[element_bytes == 8];
-    if (tuned.rows > 0)
-        return tuned;
-    if (device->gpu_schedule)
-        return (product_tile){8, element_bytes == 8 ? 1 : 2, element_bytes == 8 ? 8 : 16};
-    /* Three quarters of the registers hold sums. CPUs with 64-byte ones have 32, and others 16. */
-    int sum_bytes = device->vector_bytes * (device->vector_bytes >= 64 ? 24 : 12);
-    int vectors = (int)max64(sum_bytes / (CPU_WIDTH * max64(element_bytes, 4)), 2);
-    int across = (int)max64(vectors / 6, 1);
-    return (product_tile){vectors / across, across, 256};
-}
-
 static int64_t block_count(const blocking *b)
 {
     return b->parts * product(b->gemm->batch, b->gemm->batch_rank) * b->row_blocks *
@@ -110,7 +96,7 @@ static void block_for_gpu(const device_traits *device, int element_bytes, blocki
     product_code *code = &b->code;
     int side = device->group_size >= 256 ? 16 : 8;
     code->form = PRODUCT_GROUPS;
-    code->tile = tni_product_tile(device, element_bytes);
+    code->tile = device->tiles[element_bytes == 8];
     code->group_rows = code->group_columns = side;
     set_blocks(b, 0, 0, GPU_WIDTH);
     if (block_count(b) < device->compute_units || b->gemm->a.rows <= b->block_rows / 2 ||
@@ -193,7 +179,7 @@ static void block_for_cpu(const device_traits *device, int element_bytes, blocki
     int64_t room = PRODUCT_MEMORY_BYTES / CPU_WIDTH / element_bytes;
     bool few_rows = g->a.rows <= FEW_ROWS;
     code->group_rows = code->group_columns = 1;
-    code->tile = fit_to_columns(tni_product_tile(device, element_bytes), vectors);
+    code->tile = fit_to_columns(device->tiles[element_bytes == 8], vectors);
     if (few_rows && g->a.column_stride == 1 && g->b.row_stride == 1 && g->a.columns >= CPU_WIDTH) {
         code->form = PRODUCT_DOTS;
         code->tile = (product_tile){(int)min64(ceil_power_of_two(g->a.rows), 4), 1, 0};

@@ -14,9 +14,6 @@ bool tni_product_goes_to_blas(const compiler *c, int node);
 /* Into how many parts a generated product's inner axis is cut. */
 int64_t tni_product_parts(const compiler *c, int node);
 
-/* The tile for large products of elements of that size: the device's tuned one, or the default. */
-product_tile tni_product_tile(const device_traits *device, int element_bytes);
-
 /* An item is a block of one matrix of the result, over one part of the inner axis. */
 typedef struct blocking {
     const gemm *gemm;

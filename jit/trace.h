@@ -99,10 +99,10 @@ typedef struct device_traits {
     int group_size; /* work-items in a work-group under the GPU schedule: a power of two */
     int compute_units;
     int max_arguments; /* of 8 bytes each */
-    int vector_bytes;
+
     int64_t cache_bytes, local_bytes;
     gemm_engine engine;
-    product_tile tiles[2]; /* tuned for elements of up to 4 bytes and of 8, or all 0 */
+    product_tile tiles[2]; /* for large products of elements of up to 4 bytes, and of 8 */
 } device_traits;
 
 static inline int64_t product(const int64_t *sizes, int count)

@@ -167,7 +167,8 @@ START_TEST(explain_says_why_fusion_stopped)
     expect_explanation(y, "= exp(t0)\n    stored because it was asked for");
     expect_explanation(y, "void map_exp(");
     expect_explanation(x, "nothing is pending");
-    expect_explanation(tn_matmul(y, x), "CLBlast reads its operands from memory");
+    tn_tensor wide = tn_ones(device(), TN_F32, TN_DIMS(8, 20));
+    expect_explanation(tn_matmul(y, wide), "a matrix product reads its operands from memory");
     expect_explanation(tn_add(y, tn_transpose(y)), "it is read through several views");
     expect_explanation(tn_add(x, tn_sum(x, TN_DIMS(1), false)), "do not all walk the rows");
     expect_explanation(total(tn_full(device(), TN_F32, TN_DIMS(1 << 24), tn_int(1))),

@@ -183,6 +183,7 @@ static int exit_in_the_middle(void)
 
 START_TEST(exit_with_work_pending)
 {
+    setenv("TENSORCL_GEMM", _i ? "clblast" : "generated", 1);
     ck_assert_int_eq(exit_status(start_child(exit_in_the_middle)), 0);
 }
 END_TEST
@@ -222,6 +223,7 @@ END_TEST
 
 START_TEST(restarts_leave_nothing_in_clblast)
 {
+    setenv("TENSORCL_GEMM", "clblast", 1);
     setenv("POCL_DEVICES", "pthread pthread", 1);
     int64_t restarts = setting("TENSORCL_TEST_RESTARTS", 8);
     size_t early = 0;
@@ -257,7 +259,7 @@ void add_process_tests(Suite *suite)
     TCase *tests = area(suite, "process");
     tcase_add_test(tests, a_decimal_comma);
     tcase_add_test(tests, threads_share_a_lazy_value);
-    tcase_add_test(tests, exit_with_work_pending);
+    tcase_add_loop_test(tests, exit_with_work_pending, 0, 2);
     tcase_add_test(tests, fork_after_first_use);
     tcase_add_test(tests, two_devices);
     tcase_add_loop_test(tests, small_work_groups, 0, 3);

@@ -194,11 +194,8 @@ static array in_own_dtype(array a)
     return a;
 }
 
-/* CLBlast compiles for seconds, so its dtypes are left to tests/matmul.c. */
 static void check_products(const trial *t)
 {
-    if (t->x.dtype >= TN_F32 && t->x.size > 0)
-        return;
     array y = array_random(t->x.dtype, TN_DIMS(t->x.shape.at[0], t->x.shape.at[2], 21), -4, 4);
     array expected = in_own_dtype(array_matmul(t->x, y));
     expect_array(tn_matmul(t->tensor, upload(y)), expected, 1e-30, t->label);

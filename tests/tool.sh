@@ -62,6 +62,7 @@ expect 1 'a random input is' "$tool" eval a a=f32:3y4
 expect 1 'limit' "$tool" eval a a=f32:9999999x9999999
 expect 1 'once for each result' "$tool" eval '1, 2' -o one.npy
 expect 2 'no option --json' "$tool" eval 1 --json
+expect 2 'a positive number' "$tool" tune --seconds soon
 expect 2 usage "$tool"
 mkdir no-vendors
 expect 1 'pocl-opencl-icd' env OCL_ICD_VENDORS="$scratch/no-vendors" "$tool" devices

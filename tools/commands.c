@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
+#include <unistd.h>
 
 bool command_devices(void)
 {
@@ -21,6 +22,28 @@ bool command_devices(void)
                (double)d->memory_bytes / 0x1p30, d->has_f64 ? "f64" : "no f64", d->schedule);
     }
     return true;
+}
+
+/* A terminal gets one line that is rewritten, and a file only each search's last. */
+static void print_progress(const tn_tuning *t, void *seconds)
+{
+    bool terminal = isatty(STDOUT_FILENO);
+    if (terminal || t->finished)
+        printf("%s%4.0f of %.0f s  %-9s %s  %3d tried, %d refused  %8.1f -> %8.1f GFLOP/s%s",
+               terminal ? "\r" : "", t->seconds, *(double *)seconds, t->engine,
+               tn_dtype_name(t->dtype), t->tried, t->refused, t->first_gflops, t->best_gflops,
+               t->finished ? "\n" : "");
+    fflush(stdout);
+}
+
+bool command_tune(double seconds)
+{
+    tn_device *device = tn_device_default();
+    if (!device)
+        return succeeded(TN_ERROR_DEVICE);
+    printf("Tuning matrix products on %s\n", tn_device_describe(device)->name);
+    return succeeded(tn_tune(device, seconds, print_progress, &seconds)) &&
+           puts("The winners are stored for later runs.") >= 0;
 }
 
 /* Prints and frees text from the library. */

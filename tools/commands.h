@@ -12,6 +12,7 @@ typedef struct options {
 } options;
 
 bool command_devices(void);
+bool command_tune(double seconds);
 bool command_eval(const options *o, const workspace *inputs);
 bool command_bench(const options *o, const workspace *inputs);
 bool command_explain(const options *o, const workspace *inputs);

@@ -4,15 +4,18 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+enum { TUNING_SECONDS = 120 };
 
 static const char usage[] =
     "usage: tensorcl devices\n"
     "       tensorcl eval EXPR [INPUT...] [-o FILE.npy]...\n"
     "       tensorcl bench EXPR [INPUT...] [--json]\n"
     "       tensorcl explain EXPR [INPUT...] [--source]\n"
+    "       tensorcl tune [--seconds N]\n"
     "\n"
     "EXPR has NumPy's syntax, with 't = ...;' for named steps and commas for several results.\n"
     "INPUT is NAME=FILE.npy, or NAME=DTYPE:SHAPE[:LOW:HIGH] for random data, as in a=f32:512x512.\n"
@@ -20,6 +23,7 @@ static const char usage[] =
     "  -o FILE.npy   save a result instead of printing it; once for each result\n"
     "  --json        print the timings as one JSON object\n"
     "  --source      print each kernel's OpenCL C too\n"
+    "  --seconds N   how long to search for the best matrix products; 120 if not given\n"
     "\n"
     "TENSORCL_DEVICE picks a device by index, type or name. TENSORCL_FUSION=0 turns fusion off.\n";
 
@@ -88,6 +92,18 @@ static int run(const struct command *command, char **words, int count)
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
+static int tune(char **words, int count)
+{
+    char *end = "";
+    double seconds = count == 2 ? strtod(words[1], &end) : TUNING_SECONDS;
+    if ((count != 0 && (count != 2 || strcmp(words[0], "--seconds") != 0)) || *end ||
+        !(seconds > 0)) {
+        complain("tune takes only --seconds and a positive number");
+        return EXIT_USAGE;
+    }
+    return command_tune(seconds) ? EXIT_DONE : EXIT_FAILED;
+}
+
 static int dispatch(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++)
@@ -97,6 +113,8 @@ static int dispatch(int argc, char **argv)
         return printf("tensorcl %s\n", tn_version()) > 0 ? EXIT_DONE : EXIT_FAILED;
     if (argc == 2 && strcmp(argv[1], "devices") == 0)
         return command_devices() ? EXIT_DONE : EXIT_FAILED;
+    if (argc > 1 && strcmp(argv[1], "tune") == 0)
+        return tune(argv + 2, argc - 2);
     for (int i = 0; argc > 1 && i < COUNT_OF(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return run(&commands[i], argv + 2, argc - 2);

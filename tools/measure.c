@@ -15,7 +15,7 @@ typedef struct trial {
     double ms[MAX_RUNS];
 } trial;
 
-static double now_ms(void)
+double now_ms(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -74,10 +74,10 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(trial *t, int runs)
+double median_of(double *values, int count)
 {
-    qsort(t->ms, (size_t)runs, sizeof *t->ms, ascending);
-    return t->ms[runs / 2];
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return values[count / 2];
 }
 
 /* In turn, so that a noisy machine slows them alike. Each timed run follows one of its own, and so
@@ -118,10 +118,10 @@ bool measure(const workspace *inputs, const char *source, measurement *out)
     };
     bool done = check(trials, out) && add_copy_source(&copied) && interleave(trials, &out->runs);
     if (done) {
-        out->fused.ms = median(&trials[FUSED], out->runs);
-        out->unfused.ms = median(&trials[UNFUSED], out->runs);
-        double copy_ms =
-            fmin(median(&trials[OUR_COPY], out->runs), median(&trials[DRIVER_COPY], out->runs));
+        out->fused.ms = median_of(trials[FUSED].ms, out->runs);
+        out->unfused.ms = median_of(trials[UNFUSED].ms, out->runs);
+        double copy_ms = fmin(median_of(trials[OUR_COPY].ms, out->runs),
+                              median_of(trials[DRIVER_COPY].ms, out->runs));
         out->copy_gb_s = gb_per_second(2 * tensor_bytes(copied.variables[0].value), copy_ms);
     }
     workspace_release(&copied);

@@ -20,6 +20,11 @@ typedef struct measurement {
 /* Fails, having complained, if the two modes do not agree. */
 bool measure(const workspace *inputs, const char *source, measurement *out);
 
+double now_ms(void);
+
+/* It sorts them. */
+double median_of(double *values, int count);
+
 double gb_per_second(uint64_t bytes, double ms);
 double share_of_copy_rate(const measurement *m, const timing *t);
 

@@ -22,6 +22,7 @@
 #include <tensorcl/read.h>
 #include <tensorcl/reduce.h>
 #include <tensorcl/tensor.h>
+#include <tensorcl/tune.h>
 #include <tensorcl/types.h>
 #include <tensorcl/views.h>
 

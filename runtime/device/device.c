@@ -49,9 +49,7 @@ static void query_info(tn_device *device, cl_platform_id platform)
 static gemm_engine choose_engine(const tn_device *device)
 {
     const char *forced = getenv("TENSORCL_GEMM");
-    /* Our parameters for a CPU have work-groups of one. CLBlast's own need large ones. */
-    bool runs_blas =
-        device->info.type == TN_DEVICE_CPU || device->max_group_size >= PREFERRED_GROUP_SIZE;
+    bool runs_blas = device->max_group_size >= PREFERRED_GROUP_SIZE; /* its kernels assume that */
     if (!runs_blas || (forced && strcmp(forced, "generated") == 0))
         return ENGINE_GENERATED;
     return forced && strcmp(forced, "clblast") == 0 ? ENGINE_CLBLAST : ENGINE_BY_RULE;
@@ -75,7 +73,7 @@ static void choose_traits(tn_device *device)
         .max_arguments = MAX_ARGUMENTS,
         .cache_bytes = (int64_t)number(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
         .local_bytes = (int64_t)number(id, CL_DEVICE_LOCAL_MEM_SIZE),
-        .vector_bytes = 4 * (int)number(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+
         .engine = choose_engine(device),
     };
     device->compute =
@@ -94,6 +92,7 @@ tn_device *tni_device_new(cl_platform_id platform, cl_device_id id, int index)
     device->info.index = index;
     query_info(device, platform);
     choose_traits(device);
+    tni_device_load_tuning(device, 4 * (int)number(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
     pthread_mutex_init(&device->lock, NULL);
     return device;
 }

@@ -1,8 +1,10 @@
-/* Program binaries on disk. The cache only ever saves time: any trouble with it is a miss. */
+/* Program binaries and tunings on disk. The cache only ever saves time: any trouble with it is a
+ * miss. */
 #include "base/file.h"
 #include "runtime/device/internal.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +17,17 @@ typedef struct entry_header {
     uint128 key;
     uint64_t bytes, checksum;
 } entry_header;
+
+uint128 tni_disk_cache_key(const tn_device *device, const char *subject)
+{
+    const char *const setting[] = {device->name, device->platform, device->driver,
+                                   device->build_options};
+    uint64_t seed = 0;
+    for (int i = 0; i < COUNT_OF(setting); i++)
+        seed = XXH3_64bits_withSeed(setting[i], strlen(setting[i]), seed);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(subject, strlen(subject), seed);
+    return (uint128)hash.high64 << 64 | hash.low64;
+}
 
 static bool folder_name(char path[PATH_MAX])
 {
@@ -82,13 +95,13 @@ void *tni_disk_cache_load(uint128 key, size_t *bytes)
 bool tni_disk_cache_is_writable(void)
 {
     char path[PATH_MAX];
-    return entry_name(0, true, path);
+    return entry_name(0, true, path) && access(dirname(path), W_OK) == 0;
 }
 
-void tni_disk_cache_store(uint128 key, const void *body, size_t bytes)
+bool tni_disk_cache_store(uint128 key, const void *body, size_t bytes)
 {
     char path[PATH_MAX];
     entry_header header = {key, bytes, XXH3_64bits(body, bytes)};
-    if (entry_name(key, false, path))
-        tni_file_replace(path, &header, sizeof header, body, bytes);
+    return entry_name(key, false, path) &&
+           tni_file_replace(path, &header, sizeof header, body, bytes);
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/table.h"
-#include "runtime/device/device.h"
+#include "runtime/device/tuning.h"
 
 #include <CL/cl.h>
 #include <pthread.h>
@@ -42,12 +42,14 @@ struct tn_device {
     uint64_t compute; /* units times MHz, to rank devices of a type */
     size_t max_group_size;
     cl_device_id id;
+    blas_parameters blas[2];
 
     pthread_mutex_t lock; /* guards all below, and kernels' arguments; never held over a wait */
     cl_context context;   /* made with the queue, on first use */
     cl_command_queue queue;
     cl_event marker; /* see tni_device_throttle */
     unsigned since_marker;
+    bool blas_is_set; /* CLBlast has been given `blas` */
     tn_stats stats;
     uint64_t memory_cap, pool_clock;
     size_class pool[SIZE_CLASSES];
@@ -76,9 +78,15 @@ void tni_programs_clear(tn_device *device);
 
 void tni_gemm_forget_devices(void);
 
+/* What tn_tune has stored, or else the defaults. */
+void tni_device_load_tuning(tn_device *device, int vector_bytes);
+
+/* Another device or driver gives another key. */
+uint128 tni_disk_cache_key(const tn_device *device, const char *subject);
+
 /* An entry's body from malloc, or NULL if it is missing or damaged. */
 void *tni_disk_cache_load(uint128 key, size_t *bytes);
 bool tni_disk_cache_is_writable(void);
-void tni_disk_cache_store(uint128 key, const void *body, size_t bytes);
+bool tni_disk_cache_store(uint128 key, const void *body, size_t bytes);
 
 #endif

@@ -2,8 +2,6 @@
 #include "runtime/device/internal.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
 
 enum { BUILD_ATTEMPTS = 4 };
 enum { LARGE_GRID = 65535 }; /* PoCL compiles a kernel once more for grids from here up */
@@ -21,17 +19,6 @@ static void program_free(void *freed)
 void tni_programs_clear(tn_device *device)
 {
     tni_table_clear(&device->programs, program_free);
-}
-
-static uint128 disk_key(const tn_device *device, const char *source)
-{
-    const char *const setting[] = {device->name, device->platform, device->driver,
-                                   device->build_options};
-    uint64_t seed = 0;
-    for (int i = 0; i < COUNT_OF(setting); i++)
-        seed = XXH3_64bits_withSeed(setting[i], strlen(setting[i]), seed);
-    XXH128_hash_t hash = XXH3_128bits_withSeed(source, strlen(source), seed);
-    return (uint128)hash.high64 << 64 | hash.low64;
 }
 
 static cl_int build(program *p, const kernel_code *code)
@@ -103,7 +90,7 @@ static program *program_new(tn_device *device, const kernel_code *code)
     tn_status status = p && source ? tni_device_open(device) : tni_fail_out_of_memory();
     if (p && source && status == TN_OK) {
         p->device = device;
-        p->disk_key = disk_key(device, source);
+        p->disk_key = tni_disk_cache_key(device, source);
         if (!build_from_disk(p, code))
             status = build_from_source(p, code, source);
     }
