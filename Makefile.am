@@ -10,9 +10,10 @@ pkgconfig_DATA = tensorcl.pc
 tensorclincludedir = $(includedir)/tensorcl
 tensorclinclude_HEADERS = \
 	include/tensorcl/apply.h include/tensorcl/assemble.h include/tensorcl/create.h \
-	include/tensorcl/device.h include/tensorcl/elementwise.h include/tensorcl/eval.h \
-	include/tensorcl/index.h include/tensorcl/io.h include/tensorcl/linalg.h \
-	include/tensorcl/network.h include/tensorcl/order.h include/tensorcl/random.h \
+	include/tensorcl/device.h include/tensorcl/dlpack.h include/tensorcl/elementwise.h \
+	include/tensorcl/eval.h include/tensorcl/index.h include/tensorcl/io.h \
+	include/tensorcl/linalg.h include/tensorcl/network.h include/tensorcl/opencl.h \
+	include/tensorcl/order.h include/tensorcl/parallel.h include/tensorcl/random.h \
 	include/tensorcl/read.h include/tensorcl/reduce.h include/tensorcl/tensor.h \
 	include/tensorcl/tensorcl.h include/tensorcl/tune.h include/tensorcl/types.h \
 	include/tensorcl/views.h
@@ -30,23 +31,26 @@ libtensorcl_la_SOURCES = \
 	jit/split.c jit/split.h jit/stages.c jit/statement.c jit/statement.h jit/template.c \
 	jit/template.h jit/trace.h \
 	kernels/kernels.h \
-	runtime/device/blas.c runtime/device/buffer.c runtime/device/device.c \
-	runtime/device/device.h runtime/device/discover.c runtime/device/disk_cache.c \
-	runtime/device/internal.h runtime/device/program.c runtime/device/transfer.c \
+	runtime/device/blas.c runtime/device/buffer.c runtime/device/derive.c \
+	runtime/device/device.c runtime/device/device.h runtime/device/discover.c \
+	runtime/device/disk_cache.c runtime/device/host.c runtime/device/internal.h \
+	runtime/device/loan.c runtime/device/program.c runtime/device/transfer.c \
 	runtime/device/tuning.c runtime/device/tuning.h \
 	runtime/graph/describe.c runtime/graph/eval.c runtime/graph/eval.h runtime/graph/fault.c \
 	runtime/graph/fault.h runtime/graph/handle.c runtime/graph/handle.h runtime/graph/node.c \
 	runtime/graph/node.h runtime/graph/plan_cache.c runtime/graph/plan_cache.h \
 	runtime/graph/query.c runtime/graph/read.c runtime/graph/request.c runtime/graph/request.h \
-	runtime/graph/run.c runtime/graph/run.h runtime/graph/snapshot.c runtime/graph/snapshot.h \
+	runtime/graph/round.c runtime/graph/round.h runtime/graph/run.c runtime/graph/run.h \
+	runtime/graph/snapshot.c runtime/graph/snapshot.h \
 	runtime/io/format.c runtime/io/npy.c runtime/io/npy_header.c runtime/io/npy_header.h \
-	runtime/ops/apply.c runtime/ops/assemble.c runtime/ops/axes.c runtime/ops/build.h \
-	runtime/ops/call.c runtime/ops/call.h runtime/ops/check.c runtime/ops/check.h \
-	runtime/ops/create.c runtime/ops/dims.h runtime/ops/elementwise.c runtime/ops/gather.c \
-	runtime/ops/matmul.c runtime/ops/network.c runtime/ops/operations.h runtime/ops/pieces.c \
-	runtime/ops/promote.c runtime/ops/random.c runtime/ops/ranges.c runtime/ops/reduce.c \
-	runtime/ops/scalar.c runtime/ops/scatter.c runtime/ops/search.c runtime/ops/sort.c \
-	runtime/ops/statistics.c runtime/ops/subscript.c runtime/ops/views.c \
+	runtime/ops/apply.c runtime/ops/assemble.c runtime/ops/axes.c runtime/ops/borrow.c \
+	runtime/ops/build.h runtime/ops/call.c runtime/ops/call.h runtime/ops/check.c \
+	runtime/ops/check.h runtime/ops/create.c runtime/ops/dims.h runtime/ops/elementwise.c \
+	runtime/ops/gather.c runtime/ops/matmul.c runtime/ops/network.c runtime/ops/operations.h \
+	runtime/ops/parallel.c runtime/ops/pieces.c runtime/ops/promote.c runtime/ops/random.c \
+	runtime/ops/ranges.c runtime/ops/reduce.c runtime/ops/scalar.c runtime/ops/scatter.c \
+	runtime/ops/search.c runtime/ops/sort.c runtime/ops/statistics.c runtime/ops/subscript.c \
+	runtime/ops/views.c \
 	runtime/tune/search.c runtime/tune/trial.c runtime/tune/trial.h
 nodist_libtensorcl_la_SOURCES = kernels/embedded.c
 libtensorcl_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) -lm
@@ -61,7 +65,17 @@ kernels/embedded.c: $(kernel_files) build-aux/embed
 	$(AM_V_GEN)$(MKDIR_P) kernels && \
 	(cd $(srcdir) && build-aux/embed $(kernel_files)) > $@.new && mv $@.new $@
 
-# The tool and the benchmark
+if MPI_ENABLED
+lib_LTLIBRARIES += libtensorcl-mpi.la
+pkgconfig_DATA += tensorcl-mpi.pc
+tensorclinclude_HEADERS += include/tensorcl/mpi.h
+libtensorcl_mpi_la_SOURCES = mpi/collectives.c
+libtensorcl_mpi_la_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
+libtensorcl_mpi_la_LIBADD = libtensorcl.la $(MPI_LIBS)
+libtensorcl_mpi_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+endif
+
+# The tool, the benchmarks and the examples
 
 noinst_LTLIBRARIES = tools/libexpression.la
 tools_libexpression_la_SOURCES = \
@@ -74,35 +88,46 @@ bin_PROGRAMS = tensorcl
 tensorcl_SOURCES = tools/commands.c tools/commands.h tools/main.c
 tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
 
-noinst_PROGRAMS = bench/suite bench/scaling bench/clblast
+bench_programs = bench/suite bench/scaling bench/clblast bench/devices
+example_programs = examples/many_devices examples/own_kernel
+noinst_PROGRAMS = $(bench_programs) $(example_programs)
+examples_own_kernel_LDADD = libtensorcl.la $(OPENCL_LIBS)
 bench_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS) $(OPENCL_LIBS)
 
 .PHONY: bench bundle check-oclgrind
-bench: $(noinst_PROGRAMS)
+bench: $(bench_programs)
 	POCL_AFFINITY=1 bench/suite $(srcdir)/bench/rows.txt $(ROWS)
 	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/scaling
 	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/clblast
+	test -n '$(ROWS)' || POCL_AFFINITY=1 bench/devices
 
 # The tests
 
 if TESTS_ENABLED
 check_PROGRAMS = tests/tensorcl-tests
 tests_tensorcl_tests_SOURCES = \
-	tests/accuracy.c tests/elementwise.c tests/errors.c tests/fusion.c tests/growth.c \
-	tests/handles.c tests/index.c tests/io.c tests/lines.c tests/long_rows.c tests/main.c \
-	tests/matmul.c tests/meaning.c tests/moving.c tests/process.c tests/programs.c \
-	tests/random.c tests/reduce.c tests/reference.c tests/reference.h tests/shapes.c \
-	tests/support.c tests/support.h tests/trial.c tests/trial.h tests/types.c tests/views.c
-tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) -lm
+	tests/accuracy.c tests/devices.c tests/elementwise.c tests/errors.c tests/fusion.c \
+	tests/growth.c tests/handles.c tests/index.c tests/interop.c tests/io.c tests/lines.c \
+	tests/long_rows.c tests/main.c tests/matmul.c tests/meaning.c tests/moving.c \
+	tests/process.c tests/programs.c tests/queues.c tests/queues.h tests/random.c \
+	tests/reduce.c tests/reference.c tests/reference.h tests/shapes.c tests/support.c \
+	tests/support.h tests/trial.c tests/trial.h tests/types.c tests/views.c
+tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) $(OPENCL_LIBS) -lm
 
-TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/docs.sh tests/tool.sh
+TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/docs.sh tests/tool.sh tests/examples.sh
+if MPI_ENABLED
+check_PROGRAMS += tests/mpi
+tests_mpi_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
+tests_mpi_LDADD = libtensorcl-mpi.la libtensorcl.la $(MPI_LIBS)
+TESTS += tests/mpi.sh
+endif
 # Saving binaries would double PoCL's time. The tests of the disk cache make their own.
 AM_TESTS_ENVIRONMENT = export TENSORCL_CACHE_DIR=/dev/null;
 
 check-oclgrind: $(bin_PROGRAMS) $(check_PROGRAMS)
 	srcdir='$(srcdir)' $(srcdir)/tests/oclgrind.sh
 
-bundle: $(bin_PROGRAMS) $(noinst_PROGRAMS) $(check_PROGRAMS)
+bundle: $(bin_PROGRAMS) $(bench_programs) tests/tensorcl-tests
 	$(srcdir)/build-aux/bundle $(srcdir) tensorcl-bundle $^
 endif
 
@@ -124,4 +149,4 @@ EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.tom
 	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \
-	tests/installed.sh tests/oclgrind.sh tests/tool.sh tests/unload.c
+	tests/examples.sh tests/installed.sh tests/mpi.sh tests/oclgrind.sh tests/tool.sh tests/unload.c

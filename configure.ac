@@ -26,9 +26,19 @@ NEED([CLBLAST], [clblast], [libclblast-dev])
 NEED([XXHASH], [libxxhash], [libxxhash-dev])
 NEED([JANSSON], [jansson], [libjansson-dev])
 
+AC_CHECK_HEADER([dlpack/dlpack.h], [],
+    [AC_MSG_ERROR([dlpack.h is missing; on Debian and Ubuntu, install the package libdlpack-dev])])
+
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--with-mpi@<:@=MODULE@:>@],
+    [build libtensorcl-mpi too, with that pkg-config module (default: ompi-c)])], [], [with_mpi=no])
+AS_IF([test "$with_mpi" = yes], [with_mpi=ompi-c])
+AS_IF([test "$with_mpi" != no], [NEED([MPI], [$with_mpi], [libopenmpi-dev])])
+AC_SUBST([MPI_MODULE], [$with_mpi])
+AM_CONDITIONAL([MPI_ENABLED], [test "$with_mpi" != no])
+
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [build without Check and the tests])])
 AS_IF([test "$enable_tests" != no], [NEED([CHECK], [check], [check])])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])
 
-AC_CONFIG_FILES([Makefile tensorcl.pc])
+AC_CONFIG_FILES([Makefile tensorcl.pc tensorcl-mpi.pc])
 AC_OUTPUT

@@ -8,7 +8,8 @@ int main(int argc, char **argv)
         add_long_row_tests,    add_meaning_tests,  add_random_tests, add_moving_tests,
         add_growth_tests,      add_process_tests,  add_matmul_tests, add_reduce_tests,
         add_type_tests,        add_accuracy_tests, add_view_tests,   add_index_tests,
-        add_fusion_tests,      add_handle_tests,   add_error_tests,  add_io_tests};
+        add_fusion_tests,      add_handle_tests,   add_error_tests,  add_io_tests,
+        add_device_tests,      add_interop_tests};
     bool lists = argc > 1 && strcmp(argv[1], "--list") == 0;
     if (lists)
         setenv("TENSORCL_TEST_LIST", "1", 1);

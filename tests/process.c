@@ -206,21 +206,6 @@ START_TEST(fork_after_first_use)
 }
 END_TEST
 
-START_TEST(two_devices)
-{
-    setenv("POCL_DEVICES", "pthread pthread", 1);
-    ck_assert_int_ge(tn_device_count(), on_pocl() ? 2 : 1);
-    array x = array_random(TN_F32, TN_DIMS(3), 4, 4);
-    tn_tensor first = tn_neg(upload_to(tn_device_get(0), x));
-    tn_tensor last = tn_square(upload_to(tn_device_get(tn_device_count() - 1), x));
-    EVAL(first, last);
-    expect_everywhere(first, -4);
-    expect_everywhere(last, 16);
-    if (tn_device_count() > 1)
-        expect_error(tn_add(first, last), TN_ERROR_DEVICE, "different devices");
-}
-END_TEST
-
 START_TEST(restarts_leave_nothing_in_clblast)
 {
     setenv("TENSORCL_GEMM", "clblast", 1);
@@ -261,7 +246,7 @@ void add_process_tests(Suite *suite)
     tcase_add_test(tests, threads_share_a_lazy_value);
     tcase_add_loop_test(tests, exit_with_work_pending, 0, 2);
     tcase_add_test(tests, fork_after_first_use);
-    tcase_add_test(tests, two_devices);
+
     tcase_add_loop_test(tests, small_work_groups, 0, 3);
     tcase_add_test(area(suite, "restarts"), restarts_leave_nothing_in_clblast);
 }

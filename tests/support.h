@@ -64,6 +64,8 @@ size_t resident_bytes(void);
 void expect_flat_memory(size_t earlier);
 
 void add_accuracy_tests(Suite *suite);
+void add_device_tests(Suite *suite);
+void add_interop_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_error_tests(Suite *suite);
 void add_fusion_tests(Suite *suite);

@@ -21,6 +21,15 @@ TN_API tn_tensor tn_from_data(tn_device *device, tn_dtype dtype, tn_dims shape, 
 TN_API tn_tensor tn_from_data_as(tn_device *device, tn_dtype dtype, tn_dims shape,
                                  tn_dtype data_dtype, const void *data, size_t bytes);
 
+/* As tn_from_data, but a device that shares host memory reads the array where it lies, if it is
+ * aligned to 128 bytes (to 4096, for some drivers). It must not change until `give_back` has been
+ * called. That happens once, after a failure too: here if the data was copied, and otherwise in an
+ * evaluation, read or wait on that device, or tn_shutdown, once nothing needs the array.
+ * `give_back` may be NULL. */
+TN_API tn_tensor tn_from_data_lent(tn_device *device, tn_dtype dtype, tn_dims shape,
+                                   const void *data, size_t bytes, void (*give_back)(void *context),
+                                   void *context);
+
 /* The same value on another device. The transfer is made when something needs it. */
 TN_API tn_tensor tn_to_device(tn_tensor x, tn_device *device);
 

@@ -12,7 +12,8 @@ typedef struct tn_device_info {
     const char *schedule;  /* how kernels are laid out for it: "gpu" or "cpu" */
     tn_device_type type;
     int index, compute_units;
-    bool has_f64;
+    bool has_f64, shares_host_memory;
+    bool added; /* by tn_device_partition or tn_device_from_queue */
     uint64_t memory_bytes;
     uint64_t max_buffer_bytes; /* the largest tensor that it can store */
     uint64_t max_pooled_bytes; /* the most freed memory that is kept for reuse */
@@ -47,6 +48,10 @@ TN_API tn_device *tn_device_find(const char *choice);
 /* The device that TENSORCL_DEVICE names, else the best GPU, else a CPU device, else NULL. */
 TN_API tn_device *tn_device_default(void);
 
+/* Cuts a device into `count` that share its compute units evenly, where its driver can, as CPUs'
+ * do. They join the list of devices. Asking again gives the same ones. */
+TN_API tn_status tn_device_partition(tn_device *device, int count, tn_device **out);
+
 /* Facts that last as long as the device does, or NULL if `device` is not one. */
 TN_API const tn_device_info *tn_device_describe(tn_device *device);
 
@@ -55,6 +60,9 @@ TN_API tn_stats tn_device_stats(tn_device *device);
 
 /* Makes allocations fail that would take more than `bytes` in all. 0 lifts the cap. */
 TN_API tn_status tn_device_set_memory_cap(tn_device *device, uint64_t bytes);
+
+/* Gives the memory that is pooled for reuse back to the driver. */
+TN_API tn_status tn_device_trim(tn_device *device);
 
 /* Waits for all that has been enqueued on the device. */
 TN_API tn_status tn_synchronize(tn_device *device);

@@ -1,4 +1,5 @@
-/* libtensorcl: lazy, fused tensors on any OpenCL device. This header includes the whole API.
+/* libtensorcl: lazy, fused tensors on any OpenCL device. This header includes the whole API but
+ * opencl.h and mpi.h.
  *
  * Three rules hold throughout:
  *  - Operations borrow their arguments and return a new handle that the caller owns.
@@ -11,6 +12,7 @@
 #include <tensorcl/assemble.h>
 #include <tensorcl/create.h>
 #include <tensorcl/device.h>
+#include <tensorcl/dlpack.h>
 #include <tensorcl/elementwise.h>
 #include <tensorcl/eval.h>
 #include <tensorcl/index.h>
@@ -18,6 +20,7 @@
 #include <tensorcl/linalg.h>
 #include <tensorcl/network.h>
 #include <tensorcl/order.h>
+#include <tensorcl/parallel.h>
 #include <tensorcl/random.h>
 #include <tensorcl/read.h>
 #include <tensorcl/reduce.h>

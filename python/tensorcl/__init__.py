@@ -17,6 +17,7 @@ from ._elementwise import *
 from ._inspection import *
 from ._manipulation import *
 from ._operations import Generator as Generator
+from ._parallel import *
 from ._reduction import *
 from ._runtime import *
 

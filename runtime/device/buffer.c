@@ -39,6 +39,59 @@ static buffer *take_free(tn_device *device, size_class *from)
     return b;
 }
 
+static void forget_read(foreign_read **link)
+{
+    foreign_read *read = *link;
+    *link = read->next;
+    clReleaseEvent(read->done);
+    free(read);
+}
+
+bool tni_buffer_is_idle(buffer *b)
+{
+    for (foreign_read **link = &b->reads; *link;) {
+        if (tni_event_done((event *)(*link)->done))
+            forget_read(link);
+        else
+            link = &(*link)->next;
+    }
+    return !b->reads && (!b->last_use || tni_event_done((event *)b->last_use));
+}
+
+void tni_buffer_note_read(buffer *b, foreign_read *read)
+{
+    pthread_mutex_lock(&b->device->lock);
+    tni_buffer_is_idle(b);
+    read->next = b->reads;
+    b->reads = read;
+    pthread_mutex_unlock(&b->device->lock);
+}
+
+bool tni_buffer_can_be_overwritten(buffer *b)
+{
+    pthread_mutex_lock(&b->device->lock);
+    bool can = !b->borrowed && tni_buffer_is_idle(b);
+    pthread_mutex_unlock(&b->device->lock);
+    return can;
+}
+
+void *tni_buffer_memory(const buffer *b)
+{
+    return b->memory;
+}
+
+/* The driver keeps the memory for as long as enqueued work needs it. */
+void tni_buffer_free(buffer *b)
+{
+    while (b->reads)
+        forget_read(&b->reads);
+    if (b->last_use)
+        clReleaseEvent(b->last_use);
+    if (b->memory)
+        clReleaseMemObject(b->memory);
+    free(b);
+}
+
 void tni_pool_trim(tn_device *device, uint64_t keep_bytes)
 {
     while (device->stats.pooled_bytes > keep_bytes) {
@@ -48,9 +101,7 @@ void tni_pool_trim(tn_device *device, uint64_t keep_bytes)
                 stalest = c;
         if (!stalest)
             return;
-        buffer *b = take_free(device, stalest);
-        clReleaseMemObject(b->memory);
-        free(b);
+        tni_buffer_free(take_free(device, stalest));
     }
 }
 
@@ -104,7 +155,7 @@ static buffer *allocate(tn_device *device, int64_t capacity)
         return NULL;
     }
     cl_int code = CL_SUCCESS;
-    *b = (buffer){device, NULL, capacity, NULL};
+    *b = (buffer){.device = device, .capacity = capacity};
     for (int attempt = 0; attempt < 2 && !b->memory; attempt++) {
         if (attempt > 0)
             tni_pool_trim(device, 0);
@@ -146,19 +197,57 @@ buffer *tni_buffer_acquire(tn_device *device, int64_t bytes)
     return b;
 }
 
+static void give_to_pool(tn_device *device, buffer *b)
+{
+    device->stats.bytes_in_use -= (uint64_t)b->capacity;
+    if (!tni_buffer_is_idle(b)) {
+        tni_buffer_free(b);
+        return;
+    }
+    size_class *home = class_of(device, b->capacity);
+    b->next_free = home->free;
+    home->free = b;
+    device->stats.pooled_bytes += (uint64_t)b->capacity;
+    tni_pool_trim(device, device->info.max_pooled_bytes);
+}
+
 void tni_buffer_release(buffer *b)
 {
     if (!b || tni_forked())
         return;
     tn_device *device = b->device;
     pthread_mutex_lock(&device->lock);
-    size_class *home = class_of(device, b->capacity);
-    b->next_free = home->free;
-    home->free = b;
-    device->stats.bytes_in_use -= (uint64_t)b->capacity;
-    device->stats.pooled_bytes += (uint64_t)b->capacity;
-    tni_pool_trim(device, device->info.max_pooled_bytes);
+    if (b->borrowed)
+        tni_loan_end(b);
+    else
+        give_to_pool(device, b);
     pthread_mutex_unlock(&device->lock);
+}
+
+static void empty_pool(tn_device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    tni_pool_trim(device, 0);
+    pthread_mutex_unlock(&device->lock);
+}
+
+bool tni_made_room(tn_device *device, cl_int code)
+{
+    if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_RESOURCES &&
+        code != CL_OUT_OF_HOST_MEMORY)
+        return false;
+    empty_pool(device);
+    clFinish(device->queue); /* released buffers last until their work is done */
+    return true;
+}
+
+tn_status tn_device_trim(tn_device *device)
+{
+    if (tni_device_check(device) != TN_OK)
+        return TN_ERROR_DEVICE;
+    empty_pool(device);
+    tni_staging_trim(device, 0);
+    return TN_OK;
 }
 
 tn_status tn_device_set_memory_cap(tn_device *device, uint64_t bytes)

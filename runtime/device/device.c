@@ -23,13 +23,17 @@ static uint64_t number(cl_device_id id, cl_device_info property)
     return value;
 }
 
-static void query_info(tn_device *device, cl_platform_id platform)
+static void query_info(tn_device *device)
 {
     static const char *const type_names[] = {"gpu", "cpu", "other"};
     cl_device_id id = device->id;
     clGetDeviceInfo(id, CL_DEVICE_NAME, DEVICE_TEXT_BYTES - 1, device->name, NULL);
     clGetDeviceInfo(id, CL_DRIVER_VERSION, DEVICE_TEXT_BYTES - 1, device->driver, NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, DEVICE_TEXT_BYTES - 1, device->platform, NULL);
+    cl_platform_id platform = NULL;
+    if (clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) ==
+        CL_SUCCESS)
+        clGetPlatformInfo(platform, CL_PLATFORM_NAME, DEVICE_TEXT_BYTES - 1, device->platform,
+                          NULL);
     uint64_t type = number(id, CL_DEVICE_TYPE);
     tn_device_info *info = &device->info;
     info->name = device->name;
@@ -41,6 +45,7 @@ static void query_info(tn_device *device, cl_platform_id platform)
     info->type_name = type_names[info->type];
     info->compute_units = (int)max64((int64_t)number(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1);
     info->has_f64 = number(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+    info->shares_host_memory = number(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
     info->memory_bytes = number(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_buffer_bytes = number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->max_pooled_bytes = info->memory_bytes / (info->type == TN_DEVICE_GPU ? 4 : 16);
@@ -83,14 +88,15 @@ static void choose_traits(tn_device *device)
     device->build_options = exact ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
 }
 
-tn_device *tni_device_new(cl_platform_id platform, cl_device_id id, int index)
+tn_device *tni_device_new(cl_device_id id)
 {
     tn_device *device = calloc(1, sizeof *device);
-    if (!device)
+    if (!device) {
+        tni_fail_out_of_memory();
         return NULL;
+    }
     device->id = id;
-    device->info.index = index;
-    query_info(device, platform);
+    query_info(device);
     choose_traits(device);
     tni_device_load_tuning(device, 4 * (int)number(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
     pthread_mutex_init(&device->lock, NULL);
@@ -101,12 +107,19 @@ void tni_device_free(tn_device *device)
 {
     tni_programs_clear(device);
     tni_pool_trim(device, 0);
+    tni_staging_trim(device, 0);
+    if (device->staging_queue) {
+        clFinish(device->staging_queue);
+        clReleaseCommandQueue(device->staging_queue);
+    }
     if (device->marker)
         clReleaseEvent(device->marker);
     if (device->queue)
         clReleaseCommandQueue(device->queue);
     if (device->context)
         clReleaseContext(device->context);
+    if (device->holds_id)
+        clReleaseDevice(device->id);
     pthread_mutex_destroy(&device->lock);
     free(device);
 }
@@ -147,14 +160,22 @@ void tni_device_flush(tn_device *device)
     clFlush(device->queue);
 }
 
+cl_command_queue tni_device_queue(tn_device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    cl_command_queue queue = device->queue;
+    pthread_mutex_unlock(&device->lock);
+    return queue;
+}
+
 tn_status tn_synchronize(tn_device *device)
 {
     if (tni_device_check(device) != TN_OK)
         return TN_ERROR_DEVICE;
-    pthread_mutex_lock(&device->lock);
-    cl_command_queue queue = device->queue;
-    pthread_mutex_unlock(&device->lock);
-    return queue ? tni_cl_status(device, clFinish(queue), "waiting") : TN_OK;
+    cl_command_queue queue = tni_device_queue(device);
+    cl_int code = queue ? clFinish(queue) : CL_SUCCESS;
+    tni_device_return_loans(device);
+    return tni_cl_status(device, code, "waiting");
 }
 
 const tn_device_info *tni_device_info(const tn_device *device)

@@ -12,6 +12,7 @@ enum { MAX_ARGUMENTS = 128 };
 typedef struct buffer buffer;
 typedef struct program program;
 typedef struct event event;
+typedef struct transfer transfer;
 
 /* Fails for a pointer that is not a device, and in a child that was forked after first use. */
 tn_status tni_device_check(const tn_device *device);
@@ -32,15 +33,50 @@ void tni_devices_shut_down(void);
 buffer *tni_buffer_acquire(tn_device *device, int64_t bytes);
 void tni_buffer_release(buffer *b);
 
+/* Not if it is borrowed, or another device may still be reading it. */
+bool tni_buffer_can_be_overwritten(buffer *b);
+
+/* Its cl_mem. */
+void *tni_buffer_memory(const buffer *b);
+
+/* The caller's array, or else its cl_mem. */
+typedef struct loan {
+    void *host, *memory;
+    bool writable;
+    void (*give_back)(void *context);
+    void *context;
+} loan;
+
+bool tni_device_can_borrow(const tn_device *device, const void *host);
+
+/* On failure, giving the memory back is left to the caller. */
+buffer *tni_buffer_borrow(tn_device *device, int64_t bytes, const loan *l);
+
+/* Gives back those that the device has finished with. It calls the program's
+ * code, so no lock may be held. */
+void tni_device_return_loans(tn_device *device);
+
 tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes);
 
-/* These two wait. A transfer is a copy between devices. */
+/* It waits. */
 tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes);
-tn_status tni_buffer_transfer(buffer *to, buffer *from, size_t bytes);
+
+/* A copy between devices. Beginning one enqueues the source's part. Finishing it enqueues the rest,
+ * and may wait for the source. */
+transfer *tni_transfer_begin(buffer *to, buffer *from, int64_t offset, int64_t bytes);
+tn_status tni_transfer_finish(transfer *t);
+void tni_transfer_free(transfer *t);
 
 /* Enqueues a read. Its event replaces `*end`, which is NULL or an earlier one of that device. */
 tn_status tni_buffer_begin_read(buffer *b, void *data, size_t bytes, event **end);
 bool tni_event_done(event *e);
+
+typedef struct listener {
+    void (*notify)(struct listener *self, bool succeeded);
+} listener;
+
+/* Notifies once, on any thread, when the event is done. */
+void tni_event_listen(event *e, listener *l);
 
 /* Waits, and frees the event. */
 tn_status tni_event_finish(tn_device *device, event *e);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256 };
+enum { MAX_PLATFORMS = 32 };
 
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t fork_handler_once = PTHREAD_ONCE_INIT;
@@ -43,8 +43,11 @@ static int add_platform(cl_platform_id platform, int count)
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &found) != CL_SUCCESS)
         return count;
     for (cl_uint i = 0; i < found && count < MAX_DEVICES; i++) {
-        devices[count] = tni_device_new(platform, ids[i], count);
-        count += devices[count] != NULL;
+        devices[count] = tni_device_new(ids[i]);
+        if (devices[count]) {
+            devices[count]->info.index = count;
+            count++;
+        }
     }
     return count;
 }
@@ -79,6 +82,21 @@ int tn_device_count(void)
             "to use the CPU. An NVIDIA driver also needs a file /etc/OpenCL/vendors/nvidia.icd "
             "that reads libnvidia-opencl.so.1");
     return device_count;
+}
+
+tn_status tni_devices_add(tn_device *const *added, int count)
+{
+    pthread_mutex_lock(&discovery_lock);
+    bool fit = device_count + count <= MAX_DEVICES;
+    for (int i = 0; i < count && fit; i++) {
+        added[i]->info.index = device_count;
+        devices[device_count] = added[i];
+        device_count++;
+    }
+    pthread_mutex_unlock(&discovery_lock);
+    for (int i = 0; i < count && !fit; i++)
+        tni_device_free(added[i]);
+    return fit ? TN_OK : tni_fail(TN_ERROR_DEVICE, "there can be at most %d devices", MAX_DEVICES);
 }
 
 tn_device *tn_device_get(int index)
@@ -155,6 +173,8 @@ void tni_devices_shut_down(void)
         return;
     for (int i = 0; i < device_count; i++)
         tn_synchronize(devices[i]);
+    for (int i = 0; i < device_count; i++) /* now that no other device is reading from it */
+        tni_device_return_loans(devices[i]);
     tni_gemm_forget_devices();
     while (device_count > 0)
         tni_device_free(devices[--device_count]);

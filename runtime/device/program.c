@@ -121,7 +121,7 @@ program *tni_program_get(tn_device *device, const kernel_code *code)
     return known;
 }
 
-tn_status tni_launch(program *p, const launch *l, const launch_argument *arguments)
+static cl_int enqueue(program *p, const launch *l, const launch_argument *arguments)
 {
     tn_device *device = p->device;
     cl_int code = CL_SUCCESS;
@@ -137,7 +137,12 @@ tn_status tni_launch(program *p, const launch *l, const launch_argument *argumen
         code = clEnqueueNDRangeKernel(device->queue, p->kernel, 1, NULL, &l->global_size,
                                       &l->local_size, 0, NULL, NULL);
     pthread_mutex_unlock(&device->lock);
-    return tni_cl_status(device, code, "launching a kernel");
+    return code;
+}
+
+tn_status tni_launch(program *p, const launch *l, const launch_argument *arguments)
+{
+    return ENQUEUE(p->device, "launching a kernel", enqueue(p, l, arguments));
 }
 
 /* Asking for the binary can cost as much as compiling it did. */

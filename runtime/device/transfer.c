@@ -1,77 +1,219 @@
-/* Moving data to, from and between buffers. */
+/* Copies between devices: direct within one context, and otherwise through pinned host memory in
+ * chunks, so that one chunk is written while the next are read. */
 #include "runtime/device/internal.h"
 
 #include <stdlib.h>
 
-#define STAGING_BYTES (16 * MIB)
+enum { CHUNKS_IN_FLIGHT = 16, SMALLEST_CHUNK = 4096 };
 
-static tn_status write_at(buffer *b, size_t offset, const void *data, size_t bytes)
+#define CHUNK_BYTES (4 * MIB)
+#define STAGING_LIMIT (128 * MIB) /* that a device keeps for its next transfers */
+
+/* Host memory that the source's driver has pinned. */
+struct staging {
+    cl_mem memory;
+    void *host;
+    int64_t capacity;
+    cl_event busy; /* the last read into it, or write from it */
+    struct staging *next;
+};
+
+struct transfer {
+    buffer *to, *from;
+    int64_t offset, bytes;
+    cl_event produced; /* within one context */
+    staging *chunks[CHUNKS_IN_FLIGHT];
+};
+
+static cl_int await(staging *s)
 {
-    COUNT(b->device, uploaded_bytes, bytes);
-    cl_int code = clEnqueueWriteBuffer(b->device->queue, b->memory, CL_TRUE, offset, bytes, data, 0,
-                                       NULL, NULL);
-    return tni_cl_status(b->device, code, "an upload");
+    cl_int code = s->busy ? clWaitForEvents(1, &s->busy) : CL_SUCCESS;
+    if (s->busy)
+        clReleaseEvent(s->busy);
+    s->busy = NULL;
+    return code;
 }
 
-/* It waits unless there is an `end` to fill in. */
-static tn_status read_at(buffer *b, size_t offset, void *data, size_t bytes, cl_event *end)
+static void staging_free(tn_device *device, staging *s)
 {
-    COUNT(b->device, downloaded_bytes, bytes);
-    cl_int code = clEnqueueReadBuffer(b->device->queue, b->memory, end ? CL_FALSE : CL_TRUE, offset,
-                                      bytes, data, 0, NULL, end);
-    return tni_cl_status(b->device, code, "reading back");
+    await(s);
+    if (s->host)
+        clEnqueueUnmapMemObject(device->staging_queue, s->memory, s->host, 0, NULL, NULL);
+    if (s->memory)
+        clReleaseMemObject(s->memory);
+    free(s);
 }
 
-tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes)
+void tni_staging_trim(tn_device *device, int64_t keep_bytes)
 {
-    return write_at(b, 0, data, bytes);
-}
-
-tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes)
-{
-    cl_int code = clEnqueueCopyBuffer(to->device->queue, from->memory, to->memory, 0, 0, bytes, 0,
-                                      NULL, NULL);
-    return tni_cl_status(to->device, code, "a copy");
-}
-
-tn_status tni_buffer_transfer(buffer *to, buffer *from, size_t bytes)
-{
-    size_t chunk = (size_t)min64((int64_t)bytes, STAGING_BYTES);
-    void *staging = malloc(chunk);
-    tn_status status = staging ? TN_OK : tni_fail_out_of_memory();
-    for (size_t done = 0; done < bytes && status == TN_OK; done += chunk) {
-        chunk = (size_t)min64((int64_t)chunk, (int64_t)(bytes - done));
-        status = read_at(from, done, staging, chunk, NULL);
-        if (status == TN_OK)
-            status = write_at(to, done, staging, chunk);
+    pthread_mutex_lock(&device->lock);
+    staging **link = &device->staging;
+    for (; *link && (keep_bytes -= (*link)->capacity) >= 0; link = &(*link)->next) {
     }
-    free(staging);
+    staging *excess = *link;
+    *link = NULL;
+    pthread_mutex_unlock(&device->lock);
+    for (staging *next = NULL; excess; excess = next) {
+        next = excess->next;
+        staging_free(device, excess);
+    }
+}
+
+static staging *take_idle(tn_device *device, int64_t capacity, cl_int *code)
+{
+    pthread_mutex_lock(&device->lock);
+    staging **link = &device->staging;
+    while (*link && ((*link)->capacity != capacity ||
+                     ((*link)->busy && !tni_event_done((event *)(*link)->busy))))
+        link = &(*link)->next;
+    staging *found = *link;
+    if (found)
+        *link = found->next;
+    else if (!device->staging_queue) /* mapping on the device's own queue would wait for its work */
+        device->staging_queue = clCreateCommandQueue(device->context, device->id, 0, code);
+    pthread_mutex_unlock(&device->lock);
+    return found;
+}
+
+static staging *staging_acquire(tn_device *device, int64_t bytes, cl_int *code)
+{
+    int64_t capacity = ceil_power_of_two(max64(bytes, SMALLEST_CHUNK));
+    staging *s = take_idle(device, capacity, code);
+    if (s)
+        await(s);
+    if (s || *code != CL_SUCCESS)
+        return s;
+    *code = CL_OUT_OF_HOST_MEMORY;
+    if (!(s = calloc(1, sizeof *s)))
+        return NULL;
+    s->capacity = capacity;
+    s->memory =
+        clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, (size_t)capacity, NULL, code);
+    if (s->memory)
+        s->host = clEnqueueMapBuffer(device->staging_queue, s->memory, CL_TRUE,
+                                     CL_MAP_READ | CL_MAP_WRITE, 0, (size_t)capacity, 0, NULL, NULL,
+                                     code);
+    if (s->host)
+        return s;
+    staging_free(device, s);
+    return NULL;
+}
+
+static int64_t chunk_bytes(const transfer *t, int64_t chunk)
+{
+    return min64(CHUNK_BYTES, t->bytes - chunk * CHUNK_BYTES);
+}
+
+/* Each of the two waits for the other's last use of the chunk's staging memory. */
+static tn_status read_chunk(transfer *t, int64_t chunk)
+{
+    tn_device *device = t->from->device;
+    staging **s = &t->chunks[chunk % CHUNKS_IN_FLIGHT];
+    cl_int code = CL_SUCCESS;
+    if (*s && (code = await(*s)) != CL_SUCCESS)
+        return tni_cl_status(t->to->device, code, "a transfer");
+    if (!*s && !(*s = staging_acquire(device, chunk_bytes(t, chunk), &code)))
+        return tni_cl_status(device, code, "pinning host memory");
+    tn_status status = tni_buffer_read_at(t->from, t->offset + chunk * CHUNK_BYTES, (*s)->host,
+                                          chunk_bytes(t, chunk), &(*s)->busy);
+    tni_device_flush(device);
     return status;
 }
 
-tn_status tni_buffer_begin_read(buffer *b, void *data, size_t bytes, event **end)
+static tn_status write_chunk(transfer *t, int64_t chunk)
 {
-    cl_event read = NULL;
-    tn_status status = read_at(b, 0, data, bytes, &read);
-    if (status != TN_OK)
+    staging *s = t->chunks[chunk % CHUNKS_IN_FLIGHT];
+    tn_status status = tni_cl_status(t->from->device, await(s), "a transfer");
+    if (status == TN_OK)
+        status = tni_buffer_write_at(t->to, chunk * CHUNK_BYTES, s->host, chunk_bytes(t, chunk),
+                                     &s->busy);
+    tni_device_flush(t->to->device);
+    return status;
+}
+
+static bool is_direct(const transfer *t)
+{
+    return t->to->device->context == t->from->device->context;
+}
+
+static tn_status start(transfer *t)
+{
+    tn_device *source = t->from->device;
+    tn_status status = TN_OK;
+    if (is_direct(t)) {
+        status =
+            tni_cl_status(source, clEnqueueMarkerWithWaitList(source->queue, 0, NULL, &t->produced),
+                          "a transfer");
+        tni_device_flush(source);
         return status;
-    if (*end)
-        clReleaseEvent((cl_event)*end);
-    *end = (event *)read;
+    }
+    for (int chunk = 0; chunk < CHUNKS_IN_FLIGHT && chunk_bytes(t, chunk) > 0 && status == TN_OK;
+         chunk++)
+        status = read_chunk(t, chunk);
+    return status;
+}
+
+transfer *tni_transfer_begin(buffer *to, buffer *from, int64_t offset, int64_t bytes)
+{
+    transfer *t = malloc(sizeof *t);
+    if (!t) {
+        tni_fail_out_of_memory();
+        return NULL;
+    }
+    *t = (transfer){.to = to, .from = from, .offset = offset, .bytes = bytes};
+    if (start(t) == TN_OK)
+        return t;
+    tni_transfer_free(t);
+    return NULL;
+}
+
+static tn_status copy_directly(transfer *t)
+{
+    tn_device *device = t->to->device;
+    foreign_read *read = malloc(sizeof *read);
+    if (!read)
+        return tni_fail_out_of_memory();
+    tn_status status = ENQUEUE(device, "a transfer",
+                               clEnqueueCopyBuffer(device->queue, t->from->memory, t->to->memory,
+                                                   (size_t)t->offset, 0, (size_t)t->bytes, 1,
+                                                   &t->produced, &read->done));
+    if (status != TN_OK) {
+        free(read);
+        return status;
+    }
+    tni_device_flush(device);
+    tni_buffer_note_read(t->from, read);
     return TN_OK;
 }
 
-bool tni_event_done(event *e)
+tn_status tni_transfer_finish(transfer *t)
 {
-    cl_int state = CL_COMPLETE;
-    clGetEventInfo((cl_event)e, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return state <= CL_COMPLETE; /* failures are negative */
+    if (is_direct(t))
+        return copy_directly(t);
+    /* A chunk's memory is filled again only half a ring later, when its write has had time. */
+    const int lag = CHUNKS_IN_FLIGHT / 2;
+    tn_status status = TN_OK;
+    for (int64_t chunk = 0; chunk_bytes(t, chunk) > 0 && status == TN_OK; chunk++) {
+        status = write_chunk(t, chunk);
+        if (status == TN_OK && chunk >= lag && chunk_bytes(t, chunk + lag) > 0)
+            status = read_chunk(t, chunk + lag);
+    }
+    return status;
 }
 
-tn_status tni_event_finish(tn_device *device, event *e)
+void tni_transfer_free(transfer *t)
 {
-    cl_event awaited = (cl_event)e;
-    cl_int code = clWaitForEvents(1, &awaited);
-    clReleaseEvent(awaited);
-    return tni_cl_status(device, code, "reading back");
+    if (!t)
+        return;
+    tn_device *source = t->from->device;
+    if (t->produced)
+        clReleaseEvent(t->produced);
+    pthread_mutex_lock(&source->lock);
+    for (int i = 0; i < CHUNKS_IN_FLIGHT && t->chunks[i]; i++) {
+        t->chunks[i]->next = source->staging;
+        source->staging = t->chunks[i];
+    }
+    pthread_mutex_unlock(&source->lock);
+    tni_staging_trim(source, STAGING_LIMIT);
+    free(t);
 }

@@ -155,6 +155,7 @@ void tni_node_release(node *n)
             drop(n->inputs[i], &dead);
         drop(n->fault, &dead);
         tni_buffer_release(n->buffer);
+        tni_buffer_release(n->destination);
         if (n->kind == NODE_ERROR)
             free(n->error.message);
         free(n);

@@ -32,6 +32,7 @@ typedef struct node {
     /* A node has inputs until it is evaluated, and a buffer from then on. */
     struct node *inputs[MAX_INPUTS];
     buffer *buffer;
+    buffer *destination;   /* if set, where it is to be computed */
     int references;        /* handles, consumers and running evaluations */
     int handles, unscoped; /* of those, handles; and of those, the ones that no scope owns */
     bool computed;         /* an evaluation has computed it without storing it */

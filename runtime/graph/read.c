@@ -6,9 +6,13 @@
 #include "runtime/graph/handle.h"
 
 #include <inttypes.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tensorcl/opencl.h>
 #include <tensorcl/read.h>
+#include <tensorcl/tensor.h>
 
 typedef struct pending_read {
     tn_device *device;
@@ -17,6 +21,12 @@ typedef struct pending_read {
 } pending_read;
 
 struct tn_reading {
+    listener listener;
+    tn_reading_callback callback;
+    void *context;
+    atomic_int unfinished; /* devices that the callback still waits for */
+    atomic_bool failed;
+    sem_t called;
     int count;
     pending_read at[];
 };
@@ -88,6 +98,14 @@ static tn_status start(tn_reading *r, node **nodes, const tn_read *reads, int co
     return status;
 }
 
+static tn_status first_fault(const tn_reading *r)
+{
+    tn_status status = TN_OK;
+    for (int i = 0; i < r->count && status == TN_OK; i++)
+        status = tni_fault_status(r->at[i].fault_word);
+    return status;
+}
+
 /* It waits even after a failure, so that nothing writes to the caller's arrays later. */
 static tn_status finish(tn_reading *r, tn_status status)
 {
@@ -95,8 +113,12 @@ static tn_status finish(tn_reading *r, tn_status status)
         tn_status waited = r->at[i].end ? tni_event_finish(r->at[i].device, r->at[i].end) : TN_OK;
         status = status == TN_OK ? waited : status;
     }
-    for (int i = 0; i < r->count && status == TN_OK; i++)
-        status = tni_fault_status(r->at[i].fault_word);
+    if (r->callback) {
+        while (sem_wait(&r->called) != 0) { /* a signal came first */
+        }
+        sem_destroy(&r->called);
+    }
+    status = status == TN_OK ? first_fault(r) : status;
     free(r);
     return status;
 }
@@ -150,6 +172,39 @@ tn_status tn_into_data_async(const tn_read *reads, int count, tn_reading **readi
     return status;
 }
 
+static void note_arrival(listener *l, bool succeeded)
+{
+    tn_reading *r = (tn_reading *)l;
+    if (!succeeded)
+        r->failed = true;
+    if (--r->unfinished > 0)
+        return;
+    r->callback(r->failed ? tni_fail(TN_ERROR_DEVICE, "reading back failed") : first_fault(r),
+                r->context);
+    sem_post(&r->called);
+}
+
+tn_status tn_reading_notify(tn_reading *reading, tn_reading_callback callback, void *context)
+{
+    if (!reading || !callback || reading->callback)
+        return tni_fail(
+            TN_ERROR_ARGUMENT,
+            "reading_notify: the reading or the callback is NULL, or the reading has one already");
+    reading->listener.notify = note_arrival;
+    reading->callback = callback;
+    reading->context = context;
+    reading->unfinished = 1;
+    sem_init(&reading->called, 0, 0);
+    for (int i = 0; i < reading->count; i++) {
+        if (reading->at[i].end) {
+            reading->unfinished++;
+            tni_event_listen(reading->at[i].end, &reading->listener);
+        }
+    }
+    note_arrival(&reading->listener, true);
+    return TN_OK;
+}
+
 bool tn_reading_done(const tn_reading *reading)
 {
     for (int i = 0; reading && i < reading->count; i++)
@@ -162,4 +217,51 @@ tn_status tn_reading_wait(tn_reading *reading)
 {
     return reading ? finish(reading, TN_OK)
                    : tni_fail(TN_ERROR_ARGUMENT, "reading_wait: the reading is NULL");
+}
+
+/* A copy of a lazy value that nothing else can see, to be computed in the array; or NULL. */
+static node *copy_into(node *n, void *data, size_t bytes)
+{
+    if (n->kind != NODE_TENSOR || !storage_of(n)->inputs[0] || bytes != (size_t)op_bytes(&n->op) ||
+        !data || tni_device_check(n->device) != TN_OK || !tni_device_can_borrow(n->device, data))
+        return NULL;
+    op copy = {.kind = OP_MAP,
+               .primitive = PRIM_COPY,
+               .dtype = n->op.dtype,
+               .rank = n->op.rank,
+               .arity = 1};
+    memcpy(copy.shape, n->op.shape, sizeof copy.shape);
+    node *made = tni_node_new(n->device, &copy, &n);
+    if (made)
+        made->destination =
+            tni_buffer_borrow(n->device, (int64_t)bytes, &(loan){.host = data, .writable = true});
+    return made;
+}
+
+tn_status tn_into_data_lent(tn_tensor t, void *data, size_t bytes)
+{
+    tni_graph_lock();
+    node *copy = copy_into(tni_handle_node(t), data, bytes);
+    tn_tensor own = copy ? tni_handle_new(copy) : TN_NONE;
+    tn_device *device = copy ? copy->device : NULL;
+    tni_node_release(copy);
+    tni_graph_unlock();
+    tn_status status = tn_into_data(device ? own : t, data, bytes);
+    if (device && status != TN_OK) /* a kernel may have been launched */
+        tn_synchronize(device);
+    tn_release(own);
+    return status;
+}
+
+cl_mem tn_buffer_of(tn_tensor t)
+{
+    if (tn_into_data_prefix(t, NULL, 0) != TN_OK)
+        return NULL;
+    tni_graph_lock();
+    buffer *b = storage_of(tni_handle_node(t))->buffer;
+    cl_mem memory = b ? tni_buffer_memory(b) : NULL;
+    tni_graph_unlock();
+    if (!memory)
+        tni_fail(TN_ERROR_ARGUMENT, "buffer_of: an empty tensor or a weak scalar has no buffer");
+    return memory;
 }

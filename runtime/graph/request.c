@@ -58,11 +58,12 @@ static tn_status take_snapshots(request *r)
             (root->device && tni_device_check(root->device) != TN_OK))
             return tn_last_status();
         add_if_lazy(r, &lazy, storage_of(root));
-        add_if_lazy(r, &lazy, root->fault);
+        if (!r->values_only)
+            add_if_lazy(r, &lazy, root->fault);
     }
     if (r->runs)
-        tni_find_transfers(&r->memory, lazy, &r->transfers);
-    while (lazy.count > 0 && r->transfers.count == 0) {
+        tni_plan_round(&r->memory, lazy, &r->round);
+    while (lazy.count > 0 && r->round.transfers.count == 0) {
         int added = PUSH(&r->memory, r->snapshots, (snapshot){0});
         r->snapshots.at[added] =
             tni_snapshot(&r->memory, split_off_device(r, &lazy), fusion_is_on(), r->early);
@@ -89,14 +90,20 @@ tn_status tni_request_open(request *r)
     return status;
 }
 
+static void release_all(node_list list)
+{
+    for (int i = 0; i < list.count; i++)
+        tni_node_release(list.at[i]);
+}
+
 void tni_request_close(request *r)
 {
     tni_graph_lock();
-    for (int i = 0; i < r->transfers.count; i++)
-        tni_node_release(r->transfers.at[i]);
+    release_all(r->round.transfers);
+    release_all(r->round.sources);
+    release_all(r->round.meanwhile);
     for (int i = 0; i < r->snapshots.count; i++)
-        for (int n = 0; n < r->snapshots.at[i].nodes.count; n++)
-            tni_node_release(r->snapshots.at[i].nodes.at[n]);
+        release_all(r->snapshots.at[i].nodes);
     tni_graph_unlock();
     tni_arena_free(&r->memory);
 }

@@ -2,18 +2,19 @@
 #ifndef RUNTIME_GRAPH_REQUEST_H
 #define RUNTIME_GRAPH_REQUEST_H
 
-#include "runtime/graph/snapshot.h"
+#include "runtime/graph/round.h"
 
 typedef struct request {
     const tn_tensor *handles; /* the roots are these, or if this is NULL: */
     node *const *nodes;
     int count;
     bool early;
-    bool runs; /* and so needs its pending transfers made first */
+    bool values_only; /* and not the faults behind them */
+    bool runs;        /* and so needs its pending transfers made first */
 
     arena memory;
     jmp_buf out_of_memory;
-    node_list transfers;      /* each with a reference, sources first. With any, there are no: */
+    round_plan round;         /* if it has transfers, there are no: */
     LIST(snapshot) snapshots; /* one for each device that has work */
 } request;
 

@@ -58,9 +58,16 @@ static uint64_t foresee_releases(const run *r, const launch *l)
 static tn_status choose_destination(const run *r, const launch *l, const output *o, uint64_t visit,
                                     destination *to)
 {
+    node *result = node_at(r, o->node);
+    if (result->destination) {
+        *to = (destination){result->destination, NULL};
+        result->destination = NULL;
+        return TN_OK;
+    }
     for (int i = 0; i < o->donors.count; i++) {
         node *donor = node_at(r, o->donors.at[i]);
-        if (donor->visit == visit && donor->scratch == 0) {
+        if (donor->visit == visit && donor->scratch == 0 &&
+            tni_buffer_can_be_overwritten(donor->buffer)) {
             donor->scratch = -1; /* taken */
             *to = (destination){donor->buffer, donor};
             return TN_OK;
@@ -203,6 +210,7 @@ tn_status tni_run(snapshot *s)
     if (status == TN_OK) {
         cached->has_run = true;
         tni_device_flush(s->device);
+        tni_device_return_loans(s->device);
     }
     free_temporaries(&r, temporary_count);
     tni_plan_release(cached);

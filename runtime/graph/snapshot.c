@@ -6,8 +6,6 @@ enum { DEPTH_LIMIT = 512, DEPTH_HARD_LIMIT = 4 * DEPTH_LIMIT };
 
 #define PINNED_LIMIT (256 * MIB)
 
-typedef enum reach { ONE_DEVICE, ALL_DEVICES } reach;
-
 /* To one device's trace, a transfer is an input. */
 static int input_count(const node *n, reach how_far)
 {
@@ -31,8 +29,7 @@ static void refresh(node *n)
         note_input(n, n->inputs[i]);
 }
 
-/* Lists the nodes with inputs first, and leaves each one's place in its `scratch`. */
-static node_list walk(arena *memory, node_list roots, reach how_far)
+node_list tni_walk(arena *memory, node_list roots, reach how_far)
 {
     uint64_t visit = tni_next_visit();
     node_list order = {0};
@@ -52,19 +49,7 @@ static node_list walk(arena *memory, node_list roots, reach how_far)
     return order;
 }
 
-void tni_find_transfers(arena *memory, node_list roots, node_list *transfers)
-{
-    bool any = false;
-    for (int i = 0; i < roots.count; i++)
-        any |= roots.at[i]->awaits_transfer;
-    node_list order = any ? walk(memory, roots, ALL_DEVICES) : (node_list){0};
-    for (int i = 0; i < order.count; i++)
-        if (order.at[i]->op.kind == OP_TRANSFER && !order.at[i]->buffer)
-            PUSH(memory, *transfers, tni_node_retain(order.at[i]));
-}
-
-/* For each node, the stored bytes beneath it, counting shared ones once for each way down. */
-static int64_t *pinned_bytes(arena *memory, node_list order)
+int64_t *tni_pinned_bytes(arena *memory, node_list order)
 {
     int64_t *pinned = NEW(memory, int64_t, order.count);
     for (int i = 0; i < order.count; i++) {
@@ -74,12 +59,6 @@ static int64_t *pinned_bytes(arena *memory, node_list order)
             pinned[i] = saturating_add(pinned[i], pinned[n->inputs[k]->scratch]);
     }
     return pinned;
-}
-
-/* Storing a value unasked must not cost much more memory than leaving it lazy. */
-static bool worth_storing(const node *n, int64_t affordable)
-{
-    return n->inputs[0] && !op_is_view(&n->op) && op_bytes(&n->op) <= max64(affordable, MIB);
 }
 
 static void describe(const node *n, trace_node *out)
@@ -96,8 +75,8 @@ static void describe(const node *n, trace_node *out)
 
 snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
 {
-    snapshot s = {.device = roots.at[0]->device, .nodes = walk(memory, roots, ONE_DEVICE)};
-    const int64_t *pinned = pinned_bytes(memory, s.nodes);
+    snapshot s = {.device = roots.at[0]->device, .nodes = tni_walk(memory, roots, ONE_DEVICE)};
+    const int64_t *pinned = tni_pinned_bytes(memory, s.nodes);
     trace header = {tni_device_info(s.device)->index, fusion, s.nodes.count};
     s.trace = tni_arena_alloc(memory, trace_bytes(&header));
     *s.trace = header;
@@ -123,7 +102,7 @@ static bool examine(arena *memory, node *n)
 {
     if (setjmp(*memory->out_of_memory))
         return false;
-    node_list order = walk(memory, (node_list){&n, 1}, ALL_DEVICES);
+    node_list order = tni_walk(memory, (node_list){&n, 1}, ALL_DEVICES);
     int64_t pinned = 0;
     int64_t orphaned = 0; /* what evaluating would free */
     for (int i = 0; i < order.count; i++) {

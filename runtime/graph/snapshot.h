@@ -24,9 +24,21 @@ typedef struct snapshot {
     node_list nodes; /* in the trace's order, each with a reference until it is set to NULL */
 } snapshot;
 
-/* Adds the pending transfers beneath `roots` to a list, each with a reference. Needs the graph
- * lock. */
-void tni_find_transfers(arena *memory, node_list roots, node_list *transfers);
+typedef enum reach { ONE_DEVICE, ALL_DEVICES } reach;
+
+/* Lists the pending graph with inputs first, and leaves each node's place in its `scratch`. Needs
+ * the graph lock. */
+node_list tni_walk(arena *memory, node_list roots, reach how_far);
+
+/* For each node of a walk, the stored bytes beneath it, counting shared ones once for each way
+ * down. */
+int64_t *tni_pinned_bytes(arena *memory, node_list order);
+
+/* Storing a value unasked must not cost much more memory than leaving it lazy. */
+static inline bool worth_storing(const node *n, int64_t affordable)
+{
+    return n->inputs[0] && !op_is_view(&n->op) && op_bytes(&n->op) <= max64(affordable, MIB);
+}
 
 /* Takes the pending graph of `roots`, which are lazy and on one device. For an early evaluation,
  * the values that the program has kept are stored too. Needs the graph lock. */

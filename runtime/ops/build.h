@@ -67,6 +67,9 @@ node *tni_scalar_argument(call *c, tn_tensor t, const char *role);
 
 /* create.c */
 
+bool tni_check_data(call *c, tn_dtype dtype, tn_dims shape, const void *data, size_t bytes);
+node *tni_upload(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, const void *data);
+
 /* A weak scalar in every element, with the device, dtype and faults of x. */
 node *tni_filled_like(call *c, const node *x, tn_dims shape, const node *scalar);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <tensorcl/create.h>
 
-static bool check_data(call *c, tn_dtype dtype, tn_dims shape, const void *data, size_t bytes)
+bool tni_check_data(call *c, tn_dtype dtype, tn_dims shape, const void *data, size_t bytes)
 {
     if (!tni_check_dtype(c, dtype) || !tni_check_shape(c, shape))
         return false;
@@ -19,7 +19,7 @@ static bool check_data(call *c, tn_dtype dtype, tn_dims shape, const void *data,
 }
 
 /* Nothing else can see the node yet, so the lock can be let go while the data travels. */
-static node *upload(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, const void *data)
+node *tni_upload(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, const void *data)
 {
     node *n = tni_make(c, device, (op){.kind = OP_INPUT, .dtype = (uint8_t)dtype}, shape, NULL);
     if (!n || op_size(&n->op) == 0)
@@ -48,7 +48,7 @@ static node *upload_doubles_as(call *c, tn_device *device, tn_dtype dtype, tn_di
         uint64_t bits = tni_register_bits(value, dtype);
         memcpy(narrow + i * size, &bits, size);
     }
-    node *n = upload(c, device, held, shape, narrow);
+    node *n = tni_upload(c, device, held, shape, narrow);
     free(narrow);
     return n;
 }
@@ -57,11 +57,12 @@ tn_tensor tn_from_data_as(tn_device *device, tn_dtype dtype, tn_dims shape, tn_d
                           const void *data, size_t bytes)
 {
     call c = tni_call_begin("from_data");
-    if (!tni_check_placement(&c, device, dtype) || !check_data(&c, data_dtype, shape, data, bytes))
+    if (!tni_check_placement(&c, device, dtype) ||
+        !tni_check_data(&c, data_dtype, shape, data, bytes))
         return tni_call_end(&c, NULL);
     node *n = data_dtype == TN_F64 && !tni_device_info(device)->has_f64
                   ? upload_doubles_as(&c, device, dtype, shape, data)
-                  : upload(&c, device, data_dtype, shape, data);
+                  : tni_upload(&c, device, data_dtype, shape, data);
     return tni_call_end(&c, tni_cast(&c, n, dtype));
 }
 
@@ -71,7 +72,7 @@ tn_tensor tn_from_data(tn_device *device, tn_dtype dtype, tn_dims shape, const v
     return tn_from_data_as(device, dtype, shape, dtype, data, bytes);
 }
 
-static node *transfer(call *c, node *x, tn_device *device)
+static node *on_device(call *c, node *x, tn_device *device)
 {
     if (c->failed || !tni_check_placement(c, device, x->op.dtype) || x->device == device)
         return c->failed ? NULL : x;
@@ -88,7 +89,7 @@ static node *transfer(call *c, node *x, tn_device *device)
 tn_tensor tn_to_device(tn_tensor x, tn_device *device)
 {
     call c = tni_call_begin("to_device");
-    return tni_call_end(&c, transfer(&c, tni_argument(&c, x), device));
+    return tni_call_end(&c, on_device(&c, tni_argument(&c, x), device));
 }
 
 node *tni_filled_like(call *c, const node *x, tn_dims shape, const node *scalar)
