@@ -18,8 +18,9 @@ tensorclinclude_HEADERS = \
 	include/tensorcl/tensorcl.h include/tensorcl/tune.h include/tensorcl/types.h \
 	include/tensorcl/views.h
 
-lib_LTLIBRARIES = libtensorcl.la
-libtensorcl_la_SOURCES = \
+# The fault tests and the fuzzers link the same objects, with their calls to OpenCL and malloc wrapped.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES = \
 	base/arena.c base/arena.h base/clock.h base/dtype.c base/dtype.h base/error.c base/error.h \
 	base/file.c base/file.h base/library.c base/numbers.h base/table.c base/table.h \
 	jit/access.c jit/code.h jit/compiler.h jit/emit.c jit/emit.h jit/emitter.c jit/emitter.h \
@@ -34,8 +35,8 @@ libtensorcl_la_SOURCES = \
 	runtime/device/blas.c runtime/device/buffer.c runtime/device/derive.c \
 	runtime/device/device.c runtime/device/device.h runtime/device/discover.c \
 	runtime/device/disk_cache.c runtime/device/host.c runtime/device/internal.h \
-	runtime/device/loan.c runtime/device/program.c runtime/device/transfer.c \
-	runtime/device/tuning.c runtime/device/tuning.h \
+	runtime/device/loan.c runtime/device/program.c runtime/device/properties.c \
+	runtime/device/transfer.c runtime/device/tuning.c runtime/device/tuning.h \
 	runtime/graph/describe.c runtime/graph/eval.c runtime/graph/eval.h runtime/graph/fault.c \
 	runtime/graph/fault.h runtime/graph/handle.c runtime/graph/handle.h runtime/graph/node.c \
 	runtime/graph/node.h runtime/graph/plan_cache.c runtime/graph/plan_cache.h \
@@ -52,8 +53,12 @@ libtensorcl_la_SOURCES = \
 	runtime/ops/search.c runtime/ops/sort.c runtime/ops/statistics.c runtime/ops/subscript.c \
 	runtime/ops/views.c \
 	runtime/tune/search.c runtime/tune/trial.c runtime/tune/trial.h
-nodist_libtensorcl_la_SOURCES = kernels/embedded.c
-libtensorcl_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) -lm
+nodist_libcore_la_SOURCES = kernels/embedded.c
+libcore_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) -lm
+
+lib_LTLIBRARIES = libtensorcl.la
+libtensorcl_la_SOURCES =
+libtensorcl_la_LIBADD = libcore.la
 # nodelete: after a dlclose, threads still run our destructors and drivers still run our work.
 libtensorcl_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
 
@@ -77,7 +82,7 @@ endif
 
 # The tool, the benchmarks and the examples
 
-noinst_LTLIBRARIES = tools/libexpression.la
+noinst_LTLIBRARIES += tools/libexpression.la
 tools_libexpression_la_SOURCES = \
 	tools/compare.c tools/expression.c tools/expression.h tools/function.c tools/measure.c \
 	tools/measure.h tools/parser.h tools/scanner.c tools/subscript.c tools/workspace.c \
@@ -111,10 +116,26 @@ tests_tensorcl_tests_SOURCES = \
 	tests/long_rows.c tests/main.c tests/matmul.c tests/meaning.c tests/moving.c \
 	tests/process.c tests/programs.c tests/queues.c tests/queues.h tests/random.c \
 	tests/reduce.c tests/reference.c tests/reference.h tests/shapes.c tests/support.c \
-	tests/support.h tests/trial.c tests/trial.h tests/types.c tests/views.c
+	tests/support.h tests/threads.c tests/trial.c tests/trial.h tests/types.c tests/views.c
 tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) $(OPENCL_LIBS) -lm
 
-TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/docs.sh tests/tool.sh tests/examples.sh
+# The linker sends the calls of each function that the shim names there.
+shim_flags = $$(grep -hoE '^(WRAP|PLAIN|CREATES|COUNTS|ENQUEUES).\w+' $(srcdir)/tests/shim/*.c | \
+	sed 's/.*[^a-zA-Z_]/-Wl,--wrap=/')
+shim_sources = tests/shim/allocations.c tests/shim/opencl.c tests/shim/shim.h
+check_PROGRAMS += tests/fault-tests
+tests_fault_tests_SOURCES = $(shim_sources) tests/shim/injection.c tests/shim/poses.c tests/queues.c \
+	tests/reference.c tests/support.c
+tests_fault_tests_LDADD = libcore.la $(CHECK_LIBS)
+tests_fault_tests_LDFLAGS = $(shim_flags)
+
+# tests/fuzz/run builds this.
+EXTRA_PROGRAMS = tests/fuzzer
+tests_fuzzer_SOURCES = $(shim_sources) tests/fuzz/calls.c tests/fuzz/targets.c tests/fuzz/targets.h
+tests_fuzzer_LDADD = tools/libexpression.la libcore.la
+tests_fuzzer_LDFLAGS = $(shim_flags) -Xcompiler -fsanitize=fuzzer
+
+TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/fault-tests tests/docs.sh tests/tool.sh tests/examples.sh
 if MPI_ENABLED
 check_PROGRAMS += tests/mpi
 tests_mpi_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
@@ -149,4 +170,5 @@ EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.tom
 	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \
+	tests/drivers tests/fuzz/run tests/fuzz/expression.dict tests/gpu_compilers.sh \
 	tests/examples.sh tests/installed.sh tests/mpi.sh tests/oclgrind.sh tests/tool.sh tests/unload.c

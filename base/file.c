@@ -1,58 +1,62 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool write_and_close(FILE *file, const void *header, size_t header_bytes, const void *body,
-                            size_t body_bytes)
-{
-    bool written = fwrite(header, 1, header_bytes, file) == header_bytes &&
-                   fwrite(body, 1, body_bytes, file) == body_bytes;
-    return fclose(file) == 0 && written;
-}
-
 /* Not mkstemp, whose files ignore the umask. */
-static FILE *create_beside(const char *path, char temporary[PATH_MAX])
+static int create_beside(replacement *r, mode_t mode)
 {
     static atomic_uint serial;
-    FILE *file = NULL;
+    int descriptor = -1;
     do {
         errno = ENAMETOOLONG;
-        if (snprintf(temporary, PATH_MAX, "%s.%d-%u~", path, (int)getpid(), serial++) < PATH_MAX)
-            file = fopen(temporary, "wbxe");
-    } while (!file && errno == EEXIST);
-    return file;
+        if (snprintf(r->temporary, PATH_MAX, "%s.%d-%u~", r->target, (int)getpid(), serial++) <
+            PATH_MAX)
+            descriptor = open(r->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    } while (descriptor < 0 && errno == EEXIST);
+    return descriptor;
 }
 
-bool tni_file_replace(const char *path, const void *header, size_t header_bytes, const void *body,
-                      size_t body_bytes)
+bool tni_file_begin(replacement *r, const char *path, file_use use)
 {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        FILE *stream = fopen(path, "wbe");
-        return stream && write_and_close(stream, header, header_bytes, body, body_bytes);
-    }
-    char resolved[PATH_MAX];
-    char temporary[PATH_MAX];
-    if (exists && (access(path, W_OK) != 0 || !realpath(path, resolved)))
+    bool exists = use == FILE_FOR_USER && stat(path, &old) == 0;
+    r->use = use;
+    *r->temporary = '\0';
+    if (exists && !S_ISREG(old.st_mode))
+        return (r->file = fopen(path, "wbe")) != NULL;
+    snprintf(r->target, PATH_MAX, "%s", path);
+    if (exists && (access(path, W_OK) != 0 || !realpath(path, r->target)))
         return false;
-    const char *target = exists ? resolved : path;
-    FILE *file = create_beside(target, temporary);
-    if (!file)
+    int descriptor =
+        create_beside(r, exists || use == FILE_FOR_CACHE ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+    if (descriptor < 0)
         return false;
     if (exists)
-        fchmod(fileno(file), old.st_mode & ACCESSPERMS);
-    if (write_and_close(file, header, header_bytes, body, body_bytes) &&
-        rename(temporary, target) == 0)
+        fchmod(descriptor, old.st_mode & ACCESSPERMS);
+    r->file = fdopen(descriptor, "wb");
+    if (r->file)
         return true;
+    close(descriptor);
+    unlink(r->temporary);
+    errno = ENOMEM;
+    return false;
+}
+
+bool tni_file_end(replacement *r, bool whole)
+{
+    bool syncs = *r->temporary && r->use == FILE_FOR_USER;
+    whole = whole && !ferror(r->file) && fflush(r->file) == 0 &&
+            (!syncs || fsync(fileno(r->file)) == 0);
+    whole &= fclose(r->file) == 0;
+    if (!*r->temporary || (whole && rename(r->temporary, r->target) == 0))
+        return whole;
     int cause = errno;
-    unlink(temporary);
+    unlink(r->temporary);
     errno = cause;
     return false;
 }

@@ -2,12 +2,24 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <limits.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
-/* Writes a header and a body beside `path`, then renames them into place. A link is followed, and
- * a pipe or device is written directly. False with errno set on failure. */
-bool tni_file_replace(const char *path, const void *header, size_t header_bytes, const void *body,
-                      size_t body_bytes);
+/* A cache's file is for its owner alone, and need not outlast a power cut. */
+typedef enum file_use { FILE_FOR_USER, FILE_FOR_CACHE } file_use;
+
+typedef struct replacement {
+    FILE *file;
+    file_use use;
+    char target[PATH_MAX], temporary[PATH_MAX];
+} replacement;
+
+/* Opens a file beside `path`. A link is followed, and a pipe or device is written directly. These
+ * two give false with errno set on failure. */
+bool tni_file_begin(replacement *r, const char *path, file_use use);
+
+/* Renames it into place if it is `whole` and nothing has failed, and removes it otherwise. */
+bool tni_file_end(replacement *r, bool whole);
 
 #endif

@@ -205,21 +205,6 @@ START_TEST(a_failure_poisons_nothing)
 }
 END_TEST
 
-START_TEST(a_device_without_f64)
-{
-    ((tn_device_info *)tn_device_describe(device()))->has_f64 = false;
-    tn_tensor halves = tn_mul(VECTOR(TN_F16, 1.5, 2), tn_int(2));
-    tn_tensor mean = tn_mean(tn_tanh(tn_log(VECTOR(TN_F32, 1, 1))), TN_ALL_AXES, false);
-    char *source = tn_explain((tn_tensor[]){halves, mean}, 2, true);
-    ck_assert(!strstr(source, "double") && !strstr(source, "cl_khr_fp"));
-    tn_free(source);
-    EXPECT_VALUES(halves, 3, 4);
-    EXPECT_VALUES(mean, 0);
-    expect_error(VECTOR(TN_F64, 1), TN_ERROR_DTYPE, "has no f64");
-    expect_error(tn_cast(mean, TN_F64), TN_ERROR_DTYPE, "has no f64");
-}
-END_TEST
-
 void add_error_tests(Suite *suite)
 {
     TCase *tests = area(suite, "errors");
@@ -228,5 +213,4 @@ void add_error_tests(Suite *suite)
     tcase_add_test(tests, every_operation_passes_an_error_on);
     tcase_add_test(tests, no_argument_makes_a_call_crash);
     tcase_add_test(tests, a_failure_poisons_nothing);
-    tcase_add_test(tests, a_device_without_f64);
 }

@@ -2,6 +2,7 @@
 #include "tests/support.h"
 
 #include <pthread.h>
+#include <time.h>
 
 /* Replaces loop state, with the temporaries in a scope of their own. */
 #define STEP(state, next) (tn_scope_begin(), tn_assign(&(state), next), tn_scope_end(TN_NONE))
@@ -256,6 +257,35 @@ START_TEST(queued_work_does_not_pile_up)
 }
 END_TEST
 
+/* The second half of the time must need no more memory than the first. */
+START_TEST(a_soak_with_changing_shapes)
+{
+    time_t seconds = setting("TENSORCL_TEST_SOAK_SECONDS", 0);
+    time_t start = time(NULL);
+    const float *ones = ones_on_host(MIB / 16);
+    size_t early = 0;
+    int64_t step = 0;
+    for (; step < 12000 || time(NULL) < start + seconds; step++) {
+        int64_t m = 9 + random_below(248);
+        int64_t n = 9 + random_below(248);
+        tn_scope_begin();
+        tn_tensor x =
+            tn_from_data(device(), TN_F32, TN_DIMS(m, n), ones, (size_t)(m * n) * sizeof *ones);
+        tn_tensor row_sums = tn_matmul(x, tn_transpose(tn_narrow(x, 0, random_below(m - 8), 9)));
+        float sum = 0;
+        EXPECT_OK(tn_into_data(total(tn_abs(row_sums)), &sum, sizeof sum));
+        EXPECT(sum == (float)(9 * m * n), "step %ld is wrong", (long)step);
+        tn_scope_end(TN_NONE);
+        if (step % 100 == 0 && (step <= 6000 || time(NULL) < start + seconds / 2))
+            early = (size_t)max64((int64_t)early, (int64_t)resident_bytes());
+    }
+    if (seconds > 0)
+        printf("%ld steps: at most %zu KiB in the first half, and %zu at the end\n", (long)step,
+               early / 1024, resident_bytes() / 1024);
+    expect_flat_memory(early);
+}
+END_TEST
+
 void add_growth_tests(Suite *suite)
 {
     TCase *graphs = area(suite, "large_graphs");
@@ -271,4 +301,5 @@ void add_growth_tests(Suite *suite)
     tcase_add_test(memory, an_accumulator_does_not_pin_its_inputs);
     tcase_add_test(memory, the_pool_stays_bounded);
     tcase_add_test(memory, queued_work_does_not_pile_up);
+    tcase_add_test(area(suite, "soak"), a_soak_with_changing_shapes);
 }

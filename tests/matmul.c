@@ -170,6 +170,19 @@ START_TEST(other_dtypes)
 }
 END_TEST
 
+/* Few enough steps for a simulator, through each form of kernel. */
+START_TEST(small_products)
+{
+    static const struct shape few[] = {{2, 11, 19, 21, 0},
+                                       {1, 11, 19, 21, 3},
+                                       {1, 3, 19, 150, 0},
+                                       {2, 3, 21, 19, 2},
+                                       {1, 2, 300, 9, 0}};
+    for (int i = 0; i < COUNT_OF(few); i++)
+        check_shape(TN_F32, TN_F32, few[i]);
+}
+END_TEST
+
 START_TEST(long_sums_do_not_stall)
 {
     tn_tensor halves = stored_full(TN_F16, TN_DIMS(20, 4096), 1);
@@ -255,6 +268,7 @@ void add_matmul_tests(Suite *suite)
 {
     tcase_add_loop_test(area(suite, "matmul_engines"), an_engine, 0, 2);
     tcase_add_loop_test(area(suite, "matmul_dtypes"), other_dtypes, 0, 7);
+    tcase_add_test(area(suite, "matmul_small"), small_products);
     TCase *fused = area(suite, "matmul_fusion");
     tcase_add_loop_test(fused, the_epilogue_is_in_the_same_launch, 0, 2);
     tcase_add_test(fused, a_two_layer_network_is_two_small_launches);

@@ -14,7 +14,7 @@ simulate() {
 }
 
 for TENSORCL_SCHEDULE in cpu gpu; do
-    for CK_RUN_CASE in views index reduce_dtypes reduce_stages programs_a lines_d lines_e lines_h shapes_c matmul_fusion; do
+    for CK_RUN_CASE in views index reduce_dtypes reduce_stages programs_a lines_d lines_e lines_h shapes_c matmul_fusion matmul_small; do
         export TENSORCL_SCHEDULE CK_RUN_CASE TENSORCL_TEST_PROGRAMS=12 TENSORCL_TEST_TRIALS=1
         expect 0 '100%: Checks' simulate
     done

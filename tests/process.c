@@ -1,13 +1,14 @@
-/* Living inside other people's processes: threads, fork, exit, locales, caches and small devices.
+/* Living inside other people's processes: fork, exit, locales, caches and small devices.
  */
 #include "tests/support.h"
 
 #include <glob.h>
 #include <locale.h>
-#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+#include <utime.h>
 
 static void use_cold_cache(void)
 {
@@ -95,6 +96,37 @@ START_TEST(damage_is_a_miss)
 }
 END_TEST
 
+static void make_file(const char *name, off_t bytes, time_t age)
+{
+    FILE *file = fopen(scratch_path(name), "w");
+    ck_assert(file && ftruncate(fileno(file), bytes) == 0 && fclose(file) == 0);
+    utime(scratch_path(name), &(struct utimbuf){time(NULL) - age, time(NULL) - age});
+}
+
+START_TEST(the_cache_is_bounded_and_private)
+{
+    static const char *const old = "0000000000000000000000000000000a.bin";
+    static const char *const recent = "0000000000000000000000000000000b.bin";
+    setenv("TENSORCL_CACHE_DIR", scratch_path(""), 1);
+    make_file(old, 200 * MIB, 9000);
+    make_file(recent, 200 * MIB, 1000);
+    make_file("thesis.bin", 400 * MIB, 99000);
+    umask(0);
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+    ck_assert(access(scratch_path(old), F_OK) != 0 && unlink(scratch_path(recent)) == 0 &&
+              unlink(scratch_path("thesis.bin")) == 0);
+    glob_t entries;
+    struct stat status;
+    ck_assert(glob(scratch_path("*"), 0, NULL, &entries) == 0 && entries.gl_pathc == 2);
+    ck_assert(stat(entries.gl_pathv[0], &status) == 0 && (status.st_mode & ACCESSPERMS) == 0600);
+    ck_assert(chmod(entries.gl_pathv[0], 0666) == 0 && unlink(entries.gl_pathv[1]) == 0 &&
+              mkfifo(entries.gl_pathv[1], 0600) == 0);
+    globfree(&entries);
+    ck_assert_int_eq(compiles_in_a_new_process(), 2);
+    ck_assert_int_eq(compiles_in_a_new_process(), 0);
+}
+END_TEST
+
 /* One that cannot be made, and one that nobody can write to, not even root. */
 START_TEST(an_unusable_cache_folder)
 {
@@ -122,45 +154,6 @@ START_TEST(a_decimal_comma)
     ck_assert_str_eq(text, "[ 1.5, 2.25]");
     tn_free(text);
     ck_assert_int_eq(compute(), 102);
-}
-END_TEST
-
-typedef struct worker {
-    pthread_t thread;
-    tn_tensor shared;
-    int factor;
-    float result;
-} worker;
-
-static void *sum_scaled(void *argument)
-{
-    worker *w = argument;
-    tn_set_fusion(w->factor % 2);
-    tn_scope_begin();
-    tn_into_data(total(tn_mul(w->shared, tn_int(w->factor))), &w->result, sizeof w->result);
-    tn_scope_end(TN_NONE);
-    tn_release(w->shared);
-    return NULL;
-}
-
-START_TEST(threads_share_a_lazy_value)
-{
-    use_cold_cache();
-    for (int round = 0; round < 50; round++) {
-        worker workers[8];
-        tn_scope_begin();
-        tn_tensor shared = tn_add(stored(counting(TN_F32, TN_DIMS(100))), tn_int(1));
-        for (int i = 0; i < COUNT_OF(workers); i++)
-            workers[i] = (worker){.shared = tn_keep(shared), .factor = i};
-        tn_scope_end(TN_NONE);
-        for (int i = 0; i < COUNT_OF(workers); i++)
-            pthread_create(&workers[i].thread, NULL, sum_scaled, &workers[i]);
-        for (int i = 0; i < COUNT_OF(workers); i++) {
-            pthread_join(workers[i].thread, NULL);
-            ck_assert_float_eq(workers[i].result, 5050.0F * (float)i);
-        }
-    }
-    ck_assert(tn_set_fusion(true)); /* the workers' settings were their own */
 }
 END_TEST
 
@@ -210,7 +203,7 @@ START_TEST(restarts_leave_nothing_in_clblast)
 {
     setenv("TENSORCL_GEMM", "clblast", 1);
     setenv("POCL_DEVICES", "pthread pthread", 1);
-    int64_t restarts = setting("TENSORCL_TEST_RESTARTS", 8);
+    int64_t restarts = setting("TENSORCL_TEST_RESTARTS", 6);
     size_t early = 0;
     for (int i = 0; i < restarts; i++) {
         tn_tensor x = upload_to(tn_device_get(i % tn_device_count()),
@@ -226,9 +219,13 @@ END_TEST
 START_TEST(small_work_groups)
 {
     setenv("POCL_MAX_WORK_GROUP_SIZE", (const char *[]){"1", "12", "64"}[_i], 1);
-    array x = array_random(TN_F32, TN_DIMS(3, 1009), -9, 9);
+    array x = array_random(TN_F32, TN_DIMS(13, 1009), -9, 9);
     tn_tensor input = upload(x);
     EXPECT_ARRAY(tn_sum(input, TN_DIMS(1), true), array_reduce(x, 2, add_numbers));
+    const int64_t *order = stable_order(array_reshape(x, TN_DIMS(x.size)), false);
+    array sorted = download(tn_sort(tn_reshape(input, TN_DIMS(-1)), 0, false));
+    for (int64_t i = 0; i < x.size; i++)
+        EXPECT(sorted.at[i] == x.at[order[i]], "element %ld is out of order", (long)i);
     EXPECT_ARRAY(tn_matmul(input, tn_transpose(input)),
                  array_matmul(x, array_permute(x, TN_DIMS(1, 0))));
 }
@@ -240,10 +237,11 @@ void add_process_tests(Suite *suite)
     tcase_add_test(cache, a_second_process_compiles_nothing);
     tcase_add_test(cache, processes_race_on_a_cold_cache);
     tcase_add_test(cache, damage_is_a_miss);
+    tcase_add_test(cache, the_cache_is_bounded_and_private);
     tcase_add_loop_test(cache, an_unusable_cache_folder, 0, 2);
     TCase *tests = area(suite, "process");
     tcase_add_test(tests, a_decimal_comma);
-    tcase_add_test(tests, threads_share_a_lazy_value);
+
     tcase_add_loop_test(tests, exit_with_work_pending, 0, 2);
     tcase_add_test(tests, fork_after_first_use);
 

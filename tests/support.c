@@ -216,3 +216,19 @@ void expect_flat_memory(size_t earlier)
 {
     ck_assert_uint_lt(resident_bytes(), earlier + 16 * MIB);
 }
+
+int run_areas(void (*const *areas)(Suite *), int count, int argc, char **argv)
+{
+    bool lists = argc > 1 && strcmp(argv[1], "--list") == 0;
+    if (lists)
+        setenv("TENSORCL_TEST_LIST", "1", 1);
+    Suite *suite = suite_create("tensorcl");
+    for (int i = 0; i < count; i++)
+        areas[i](suite);
+    SRunner *runner = srunner_create(suite);
+    if (!lists)
+        srunner_run_all(runner, CK_ENV);
+    bool passed = lists || (srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0);
+    srunner_free(runner);
+    return !passed;
+}

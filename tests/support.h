@@ -25,6 +25,9 @@
 #define EXPECT_VALUES(t, ...) expect_values(t, NUMBERS(__VA_ARGS__), #t)
 #define EXPECT_ARRAY(t, expected) expect_array(t, expected, 0, #t)
 
+/* A test program's main. CK_RUN_CASE picks one area, and --list names them. */
+int run_areas(void (*const *areas)(Suite *), int count, int argc, char **argv);
+
 /* A test case of one area. */
 TCase *area(Suite *suite, const char *name);
 
@@ -72,6 +75,7 @@ void add_fusion_tests(Suite *suite);
 void add_growth_tests(Suite *suite);
 void add_handle_tests(Suite *suite);
 void add_index_tests(Suite *suite);
+void add_injection_tests(Suite *suite);
 void add_io_tests(Suite *suite);
 void add_matmul_tests(Suite *suite);
 void add_line_tests(Suite *suite);
@@ -83,6 +87,7 @@ void add_shape_tests(Suite *suite);
 void add_process_tests(Suite *suite);
 void add_random_tests(Suite *suite);
 void add_reduce_tests(Suite *suite);
+void add_thread_tests(Suite *suite);
 void add_type_tests(Suite *suite);
 void add_view_tests(Suite *suite);
 

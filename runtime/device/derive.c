@@ -32,16 +32,19 @@ static tn_device *adopt_queue(cl_command_queue queue)
     cl_device_id id = NULL;
     cl_context context = NULL;
     cl_command_queue_properties properties = 0;
-    if (clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL) !=
-            CL_SUCCESS ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL) !=
-            CL_SUCCESS ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL) !=
-            CL_SUCCESS ||
-        properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) {
-        tni_fail(TN_ERROR_ARGUMENT, "device_from_queue: that is not an in-order OpenCL queue");
+    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (code == CL_SUCCESS)
+        code =
+            clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (code != CL_SUCCESS)
+        tni_fail(TN_ERROR_DEVICE, "device_from_queue: asking about the queue failed with error %d",
+                 code);
+    else if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        tni_fail(TN_ERROR_ARGUMENT, "device_from_queue: the queue must be in order");
+    if (code != CL_SUCCESS || properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return NULL;
-    }
     tn_device *device = derive(id, context, queue);
     return device && tni_devices_add(&device, 1) == TN_OK ? device : NULL;
 }

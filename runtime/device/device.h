@@ -81,8 +81,13 @@ void tni_event_listen(event *e, listener *l);
 /* Waits, and frees the event. */
 tn_status tni_event_finish(tn_device *device, event *e);
 
-/* From memory, the disk cache or the compiler. It lasts as long as the device. */
+/* From memory, the disk cache or the compiler. The caller gets a reference. */
 program *tni_program_get(tn_device *device, const kernel_code *code);
+void tni_program_release(program *p);
+
+/* Forgets the device's programs if it has too many, and says so. Plans that hold them should go
+ * too. */
+bool tni_programs_make_room(tn_device *device);
 
 typedef union launch_argument {
     buffer *buffer;

@@ -173,8 +173,10 @@ void tni_devices_shut_down(void)
         return;
     for (int i = 0; i < device_count; i++)
         tn_synchronize(devices[i]);
-    for (int i = 0; i < device_count; i++) /* now that no other device is reading from it */
-        tni_device_return_loans(devices[i]);
+    for (int i = 0; i < device_count; i++) { /* now that no other device is reading from it */
+        tni_device_return_all_loans(devices[i]);
+        tni_staging_trim(devices[i], 0);
+    }
     tni_gemm_forget_devices();
     while (device_count > 0)
         tni_device_free(devices[--device_count]);

@@ -13,6 +13,8 @@ tn_status tni_buffer_write_at(buffer *b, int64_t offset, const void *data, int64
 /* Reading a lent array into itself copies nothing, but does bring the host's view up to date. */
 tn_status tni_buffer_read_at(buffer *b, int64_t offset, void *data, int64_t bytes, cl_event *end)
 {
+    if (tni_device_health(b->device) != TN_OK)
+        return TN_ERROR_DEVICE;
     COUNT(b->device, downloaded_bytes, data == b->loan.host ? 0 : (uint64_t)bytes);
     return ENQUEUE(b->device, "reading back",
                    clEnqueueReadBuffer(b->device->queue, b->memory, CL_FALSE, (size_t)offset,

@@ -42,6 +42,7 @@ struct program {
     cl_program built;
     cl_kernel kernel;
     uint128 disk_key;
+    atomic_int references;
     atomic_bool unsaved;
     atomic_bool launched[2]; /* on a small grid, and on a large one */
 };
@@ -55,6 +56,7 @@ struct tn_device {
     size_t max_group_size;
     cl_device_id id;
     bool holds_id;
+    atomic_bool lost;       /* work has failed on it, so no buffer can be trusted */
     const tn_device *whole; /* of which it is one of this many: */
     int parts;
     blas_parameters blas[2];
@@ -71,10 +73,11 @@ struct tn_device {
     staging *staging; /* latest first */
     buffer *_Atomic ended_loans;
     table programs;
+    int program_count;
 };
 
 /* Records a failed OpenCL call, unless `code` is CL_SUCCESS. */
-tn_status tni_cl_status(const tn_device *device, cl_int code, const char *what);
+tn_status tni_cl_status(tn_device *device, cl_int code, const char *what);
 
 /* A driver may allocate only when a buffer is first used, so a call that runs out of memory is made
  * again with the pool emptied. The device's lock must not be held. */
@@ -97,6 +100,9 @@ tn_status tni_devices_add(tn_device *const *added, int count);
 /* NULL before the first use. */
 cl_command_queue tni_device_queue(tn_device *device);
 
+/* Fails if the device has been lost. */
+tn_status tni_device_health(const tn_device *device);
+
 /* Makes the context and the queue if they are not there yet. */
 tn_status tni_device_open(tn_device *device);
 
@@ -107,6 +113,9 @@ tn_status tni_device_throttle(tn_device *device);
 tn_status tni_buffer_write_at(buffer *b, int64_t offset, const void *data, int64_t bytes,
                               cl_event *end);
 tn_status tni_buffer_read_at(buffer *b, int64_t offset, void *data, int64_t bytes, cl_event *end);
+
+/* For the end of the device, whether or not waiting for it has worked. */
+void tni_device_return_all_loans(tn_device *device);
 
 void tni_buffer_note_read(buffer *b, foreign_read *read);
 void tni_buffer_free(buffer *b);

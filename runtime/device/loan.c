@@ -11,19 +11,28 @@ bool tni_device_can_borrow(const tn_device *device, const void *host)
     return device->info.shares_host_memory && (uintptr_t)host % WIDEST_VECTOR == 0;
 }
 
-static tn_status check_buffer(const tn_device *device, cl_mem memory, int64_t bytes, bool *aligned)
+static tn_status check_buffer(tn_device *device, cl_mem memory, int64_t bytes, bool *aligned)
 {
     cl_context context = NULL;
     cl_mem_flags flags = 0;
     size_t size = 0;
     void *host = NULL;
-    if (!memory ||
-        clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) !=
-            CL_SUCCESS ||
-        clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL) != CL_SUCCESS ||
-        clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL) != CL_SUCCESS ||
-        clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host, &host, NULL) != CL_SUCCESS)
-        return tni_fail(TN_ERROR_ARGUMENT, "that is not an OpenCL buffer");
+    const struct {
+        cl_mem_info property;
+        size_t bytes;
+        void *value;
+    } queries[] = {{CL_MEM_CONTEXT, sizeof(cl_context), &context},
+                   {CL_MEM_FLAGS, sizeof flags, &flags},
+                   {CL_MEM_SIZE, sizeof size, &size},
+                   {CL_MEM_HOST_PTR, sizeof host, &host}};
+    cl_int code = memory ? CL_SUCCESS : CL_INVALID_MEM_OBJECT;
+    for (int i = 0; i < COUNT_OF(queries) && code == CL_SUCCESS; i++)
+        code = clGetMemObjectInfo(memory, queries[i].property, queries[i].bytes, queries[i].value,
+                                  NULL);
+    if (code != CL_SUCCESS)
+        return code == CL_INVALID_MEM_OBJECT
+                   ? tni_fail(TN_ERROR_ARGUMENT, "that is not an OpenCL buffer")
+                   : tni_cl_status(device, code, "asking about a buffer");
     if (context != device->context)
         return tni_fail(
             TN_ERROR_DEVICE,
@@ -119,15 +128,26 @@ static buffer *take_returnable(tn_device *device)
     return taken;
 }
 
+static void give_back(buffer *list)
+{
+    while (list) {
+        loan l = list->loan;
+        buffer *next = list->next_free;
+        tni_buffer_free(list);
+        l.give_back(l.context);
+        list = next;
+    }
+}
+
 void tni_device_return_loans(tn_device *device)
 {
-    buffer *taken = device->ended_loans ? take_returnable(device) : NULL;
+    give_back(device->ended_loans ? take_returnable(device) : NULL);
+}
 
-    while (taken) {
-        loan l = taken->loan;
-        buffer *next = taken->next_free;
-        tni_buffer_free(taken);
-        l.give_back(l.context);
-        taken = next;
-    }
+void tni_device_return_all_loans(tn_device *device)
+{
+    for (buffer *b = device->ended_loans; b; b = b->next_free)
+        if (b->last_use)
+            clWaitForEvents(1, &b->last_use);
+    give_back(atomic_exchange(&device->ended_loans, NULL));
 }

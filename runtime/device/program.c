@@ -3,12 +3,11 @@
 
 #include <stdlib.h>
 
-enum { BUILD_ATTEMPTS = 4 };
+enum { BUILD_ATTEMPTS = 4, MAX_PROGRAMS = 2048 };
 enum { LARGE_GRID = 65535 }; /* PoCL compiles a kernel once more for grids from here up */
 
-static void program_free(void *freed)
+static void program_free(program *p)
 {
-    program *p = freed;
     if (p->kernel)
         clReleaseKernel(p->kernel);
     if (p->built)
@@ -16,9 +15,31 @@ static void program_free(void *freed)
     free(p);
 }
 
+void tni_program_release(program *p)
+{
+    if (p && --p->references == 0)
+        program_free(p);
+}
+
+static void release_entry(void *p)
+{
+    tni_program_release(p);
+}
+
 void tni_programs_clear(tn_device *device)
 {
-    tni_table_clear(&device->programs, program_free);
+    tni_table_clear(&device->programs, release_entry);
+    device->program_count = 0;
+}
+
+bool tni_programs_make_room(tn_device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    bool full = device->program_count >= MAX_PROGRAMS;
+    if (full)
+        tni_programs_clear(device);
+    pthread_mutex_unlock(&device->lock);
+    return full;
 }
 
 static cl_int build(program *p, const kernel_code *code)
@@ -100,25 +121,35 @@ static program *program_new(tn_device *device, const kernel_code *code)
     return status == TN_OK ? p : NULL;
 }
 
+/* The known program, or else `built` once that is in the table. */
+static program *share(tn_device *device, const kernel_code *code, program *built)
+{
+    pthread_mutex_lock(&device->lock);
+    program *p = tni_table_find(&device->programs, code, code_bytes(code));
+    if (!p && built && tni_table_insert(&device->programs, code, code_bytes(code), built)) {
+        p = built;
+        p->references = 1;
+        device->program_count++;
+    }
+    if (p)
+        p->references++;
+    pthread_mutex_unlock(&device->lock);
+    return p;
+}
+
 /* Two threads may build the same kernel at once. Neither waits, and the first to finish wins. */
 program *tni_program_get(tn_device *device, const kernel_code *code)
 {
-    pthread_mutex_lock(&device->lock);
-    program *known = tni_table_find(&device->programs, code, code_bytes(code));
-    pthread_mutex_unlock(&device->lock);
-    program *built = known ? NULL : program_new(device, code);
+    program *p = share(device, code, NULL);
+    program *built = p ? NULL : program_new(device, code);
     if (!built)
-        return known;
-    pthread_mutex_lock(&device->lock);
-    known = tni_table_find(&device->programs, code, code_bytes(code));
-    bool inserted = !known && tni_table_insert(&device->programs, code, code_bytes(code), built);
-    pthread_mutex_unlock(&device->lock);
-    if (inserted)
-        return built;
-    program_free(built);
-    if (!known)
+        return p;
+    p = share(device, code, built);
+    if (p != built)
+        program_free(built);
+    if (!p)
         tni_fail_out_of_memory();
-    return known;
+    return p;
 }
 
 static cl_int enqueue(program *p, const launch *l, const launch_argument *arguments)

@@ -14,7 +14,8 @@ struct staging {
     cl_mem memory;
     void *host;
     int64_t capacity;
-    cl_event busy; /* the last read into it, or write from it */
+    cl_event busy;          /* the last read into it, or write from it, */
+    cl_command_queue queue; /* which is on this */
     struct staging *next;
 };
 
@@ -28,6 +29,8 @@ struct transfer {
 static cl_int await(staging *s)
 {
     cl_int code = s->busy ? clWaitForEvents(1, &s->busy) : CL_SUCCESS;
+    if (code != CL_SUCCESS) /* the memory must not be reused while it is in use */
+        clFinish(s->queue);
     if (s->busy)
         clReleaseEvent(s->busy);
     s->busy = NULL;
@@ -114,6 +117,7 @@ static tn_status read_chunk(transfer *t, int64_t chunk)
         return tni_cl_status(t->to->device, code, "a transfer");
     if (!*s && !(*s = staging_acquire(device, chunk_bytes(t, chunk), &code)))
         return tni_cl_status(device, code, "pinning host memory");
+    (*s)->queue = device->queue;
     tn_status status = tni_buffer_read_at(t->from, t->offset + chunk * CHUNK_BYTES, (*s)->host,
                                           chunk_bytes(t, chunk), &(*s)->busy);
     tni_device_flush(device);
@@ -124,6 +128,7 @@ static tn_status write_chunk(transfer *t, int64_t chunk)
 {
     staging *s = t->chunks[chunk % CHUNKS_IN_FLIGHT];
     tn_status status = tni_cl_status(t->from->device, await(s), "a transfer");
+    s->queue = t->to->device->queue;
     if (status == TN_OK)
         status = tni_buffer_write_at(t->to, chunk * CHUNK_BYTES, s->host, chunk_bytes(t, chunk),
                                      &s->busy);
@@ -139,8 +144,8 @@ static bool is_direct(const transfer *t)
 static tn_status start(transfer *t)
 {
     tn_device *source = t->from->device;
-    tn_status status = TN_OK;
-    if (is_direct(t)) {
+    tn_status status = tni_device_health(source);
+    if (status == TN_OK && is_direct(t)) {
         status =
             tni_cl_status(source, clEnqueueMarkerWithWaitList(source->queue, 0, NULL, &t->produced),
                           "a transfer");

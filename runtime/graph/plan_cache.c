@@ -13,6 +13,8 @@ static int64_t cached_bytes;
 
 static void destroy(cached_plan *p)
 {
+    for (int i = 0; i < p->plan->launch_count; i++)
+        tni_program_release(p->programs[i]);
     tni_plan_free(p->plan);
     free(p);
 }
@@ -89,6 +91,8 @@ cached_plan *tni_plan_acquire(tn_device *device, const trace *t)
         return p;
     }
     COUNT(device, plan_cache_misses, 1);
+    if (tni_programs_make_room(device))
+        tni_plan_cache_clear();
     p = build(device, t);
     if (p)
         insert(t, p);

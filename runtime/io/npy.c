@@ -157,7 +157,11 @@ tn_status tn_save_npy(tn_tensor t, const char *path)
     size_t bytes = (size_t)tn_size(t) * tn_dtype_size(dtype);
     void *data = malloc(bytes + 1);
     status = data ? tn_into_data(t, data, bytes) : tni_fail_out_of_memory();
-    if (status == TN_OK && !tni_file_replace(path, header, header_bytes, data, bytes))
+    replacement r;
+    if (status == TN_OK &&
+        !(tni_file_begin(&r, path, FILE_FOR_USER) &&
+          tni_file_end(&r, fwrite(header, 1, header_bytes, r.file) == header_bytes &&
+                               fwrite(data, 1, bytes, r.file) == bytes)))
         status = tni_fail(TN_ERROR_FILE, "cannot save %s: %s", path, strerror(errno));
     free(data);
     return status;
