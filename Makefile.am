@@ -11,12 +11,12 @@ tensorclincludedir = $(includedir)/tensorcl
 tensorclinclude_HEADERS = \
 	include/tensorcl/apply.h include/tensorcl/assemble.h include/tensorcl/create.h \
 	include/tensorcl/device.h include/tensorcl/dlpack.h include/tensorcl/elementwise.h \
-	include/tensorcl/eval.h include/tensorcl/index.h include/tensorcl/io.h \
-	include/tensorcl/linalg.h include/tensorcl/network.h include/tensorcl/opencl.h \
-	include/tensorcl/order.h include/tensorcl/parallel.h include/tensorcl/random.h \
-	include/tensorcl/read.h include/tensorcl/reduce.h include/tensorcl/tensor.h \
-	include/tensorcl/tensorcl.h include/tensorcl/tune.h include/tensorcl/types.h \
-	include/tensorcl/views.h
+	include/tensorcl/eval.h include/tensorcl/gradient.h include/tensorcl/index.h \
+	include/tensorcl/io.h include/tensorcl/linalg.h include/tensorcl/network.h \
+	include/tensorcl/opencl.h include/tensorcl/order.h include/tensorcl/parallel.h \
+	include/tensorcl/random.h include/tensorcl/read.h include/tensorcl/reduce.h \
+	include/tensorcl/tensor.h include/tensorcl/tensorcl.h include/tensorcl/tune.h \
+	include/tensorcl/types.h include/tensorcl/views.h
 
 # The fault tests and the fuzzers link the same objects, with their calls to OpenCL and malloc wrapped.
 noinst_LTLIBRARIES = libcore.la
@@ -37,21 +37,25 @@ libcore_la_SOURCES = \
 	runtime/device/disk_cache.c runtime/device/host.c runtime/device/internal.h \
 	runtime/device/loan.c runtime/device/program.c runtime/device/properties.c \
 	runtime/device/transfer.c runtime/device/tuning.c runtime/device/tuning.h \
+	runtime/gradient/backward.c runtime/gradient/combining.c runtime/gradient/maps.c \
+	runtime/gradient/rules.h runtime/gradient/views.c \
 	runtime/graph/describe.c runtime/graph/eval.c runtime/graph/eval.h runtime/graph/fault.c \
 	runtime/graph/fault.h runtime/graph/handle.c runtime/graph/handle.h runtime/graph/node.c \
 	runtime/graph/node.h runtime/graph/plan_cache.c runtime/graph/plan_cache.h \
 	runtime/graph/query.c runtime/graph/read.c runtime/graph/request.c runtime/graph/request.h \
 	runtime/graph/round.c runtime/graph/round.h runtime/graph/run.c runtime/graph/run.h \
-	runtime/graph/snapshot.c runtime/graph/snapshot.h \
+	runtime/graph/snapshot.c runtime/graph/snapshot.h runtime/graph/tape.c \
+	runtime/graph/tape.h \
 	runtime/io/format.c runtime/io/npy.c runtime/io/npy_header.c runtime/io/npy_header.h \
+	runtime/io/safetensors.c runtime/io/stream.c runtime/io/stream.h \
 	runtime/ops/apply.c runtime/ops/assemble.c runtime/ops/axes.c runtime/ops/borrow.c \
 	runtime/ops/build.h runtime/ops/call.c runtime/ops/call.h runtime/ops/check.c \
 	runtime/ops/check.h runtime/ops/create.c runtime/ops/dims.h runtime/ops/elementwise.c \
-	runtime/ops/gather.c runtime/ops/matmul.c runtime/ops/network.c runtime/ops/operations.h \
-	runtime/ops/parallel.c runtime/ops/pieces.c runtime/ops/promote.c runtime/ops/random.c \
-	runtime/ops/ranges.c runtime/ops/reduce.c runtime/ops/scalar.c runtime/ops/scatter.c \
-	runtime/ops/search.c runtime/ops/sort.c runtime/ops/statistics.c runtime/ops/subscript.c \
-	runtime/ops/views.c \
+	runtime/ops/gather.c runtime/ops/history.c runtime/ops/matmul.c runtime/ops/network.c \
+	runtime/ops/operations.h runtime/ops/parallel.c runtime/ops/pieces.c runtime/ops/promote.c \
+	runtime/ops/random.c runtime/ops/ranges.c runtime/ops/reduce.c runtime/ops/scalar.c \
+	runtime/ops/scatter.c runtime/ops/search.c runtime/ops/sort.c runtime/ops/statistics.c \
+	runtime/ops/subscript.c runtime/ops/views.c runtime/ops/windows.c \
 	runtime/tune/search.c runtime/tune/trial.c runtime/tune/trial.h
 nodist_libcore_la_SOURCES = kernels/embedded.c
 libcore_la_LIBADD = $(CLBLAST_LIBS) $(OPENCL_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) -lm
@@ -94,8 +98,11 @@ tensorcl_SOURCES = tools/commands.c tools/commands.h tools/main.c
 tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
 
 bench_programs = bench/suite bench/scaling bench/clblast bench/devices
-example_programs = examples/many_devices examples/own_kernel
+example_programs = examples/gpt2 examples/many_devices examples/own_kernel examples/train_fashion
 noinst_PROGRAMS = $(bench_programs) $(example_programs)
+examples_gpt2_SOURCES = examples/gpt2.c examples/gpt2_tokens.h
+examples_gpt2_LDADD = libtensorcl.la $(JANSSON_LIBS)
+examples_train_fashion_LDADD = libtensorcl.la $(ZLIB_LIBS) -lm
 examples_own_kernel_LDADD = libtensorcl.la $(OPENCL_LIBS)
 bench_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS) $(OPENCL_LIBS)
 
@@ -112,11 +119,12 @@ if TESTS_ENABLED
 check_PROGRAMS = tests/tensorcl-tests
 tests_tensorcl_tests_SOURCES = \
 	tests/accuracy.c tests/devices.c tests/elementwise.c tests/errors.c tests/fusion.c \
-	tests/growth.c tests/handles.c tests/index.c tests/interop.c tests/io.c tests/lines.c \
-	tests/long_rows.c tests/main.c tests/matmul.c tests/meaning.c tests/moving.c \
+	tests/gradients.c tests/growth.c tests/handles.c tests/index.c tests/interop.c tests/io.c \
+	tests/lines.c tests/long_rows.c tests/main.c tests/matmul.c tests/meaning.c tests/moving.c \
 	tests/process.c tests/programs.c tests/queues.c tests/queues.h tests/random.c \
-	tests/reduce.c tests/reference.c tests/reference.h tests/shapes.c tests/support.c \
-	tests/support.h tests/threads.c tests/trial.c tests/trial.h tests/types.c tests/views.c
+	tests/reduce.c tests/reference.c tests/reference.h tests/safetensors.c tests/shapes.c \
+	tests/support.c tests/support.h tests/threads.c tests/trial.c tests/trial.h tests/types.c \
+	tests/views.c
 tests_tensorcl_tests_LDADD = libtensorcl.la $(CHECK_LIBS) $(OPENCL_LIBS) -lm
 
 # The linker sends the calls of each function that the shim names there.

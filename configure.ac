@@ -26,6 +26,7 @@ NEED([CLBLAST], [clblast], [libclblast-dev])
 NEED([XXHASH], [libxxhash], [libxxhash-dev])
 NEED([JANSSON], [jansson], [libjansson-dev])
 
+NEED([ZLIB], [zlib], [zlib1g-dev])
 AC_CHECK_HEADER([dlpack/dlpack.h], [],
     [AC_MSG_ERROR([dlpack.h is missing; on Debian and Ubuntu, install the package libdlpack-dev])])
 

@@ -8,6 +8,7 @@
 static const char *const reasons[] = {
     [STORE_ROOT] = "it was asked for",
     [STORE_STATE] = "it is state that later evaluations will need",
+    [STORE_SAVED] = "a gradient reads it, and would otherwise repeat a product",
     [STORE_FUSION_OFF] = "fusion is off",
     [STORE_OWN_KERNEL] = "a call of CLBlast, a sort or an update is a launch of its own",
     [STORE_PRODUCT] = "a product fuses only with one elementwise chain that follows it",

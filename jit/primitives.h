@@ -86,6 +86,8 @@ typedef enum type_rule {
     X(NEG, neg, 1, SAME, 1, ("-$0", "as_$T(-as_$U($0))", "-$0", NULL), -a, -a) \
     X(ABS, abs, 1, SAME, 1, ("fabs($0)", "as_$T(tn_magnitude_$S($0))", "$0", "$0"), \
       fabs(a), a < 0 ? -a : a) \
+    X(RELU, relu, 1, SAME, 1, \
+      ("$0 <= ($T)(0) ? ($T)(0) : $0", "max($0, ($T)(0))", "$0", "$0"), a <= 0 ? 0 : a, a < 0 ? 0 : a) \
     X(SIGN, sign, 1, SAME, 2, \
       ("$0 > ($T)(0) ? ($T)(1) : $0 < ($T)(0) ? ($T)(-1) : $0", "clamp($0, ($T)(-1), ($T)(1))", \
        "min($0, ($T)(1))", NULL), \

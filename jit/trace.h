@@ -63,6 +63,7 @@ typedef enum store_reason {
     STORE_NOT,
     STORE_ROOT,
     STORE_STATE,
+    STORE_SAVED,
     STORE_FUSION_OFF,
     STORE_OWN_KERNEL,
     STORE_PRODUCT,

@@ -93,6 +93,7 @@ static number log_add_exp(number x, number y)
     X(shift_right, SAME, "iu", 0, 0, b >= 0 && b < 64 ? a >> b : -(a < 0)) \
     X(neg, SAME, "fiu", 0, -x, -a) \
     X(abs, SAME, "fiub", 0, fabsl(x), a < 0 ? -a : a) \
+    X(relu, SAME, "fiub", 0, x <= 0 ? 0 : x, a < 0 ? 0 : a) \
     X(sign, SAME, "fiu", 0, x == 0 || isnan(x) ? x : copysignl(1, x), a < 0 ? -1 : a > 0) \
     X(square, SAME, "fiub", 0, times(t, x, x), multiply(a, a)) \
     X(floor, SAME, "fiub", 0, floorl(x), a) \

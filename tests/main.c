@@ -9,6 +9,7 @@ int main(int argc, char **argv)
         add_growth_tests,      add_process_tests,  add_matmul_tests, add_reduce_tests,
         add_type_tests,        add_accuracy_tests, add_view_tests,   add_index_tests,
         add_fusion_tests,      add_handle_tests,   add_error_tests,  add_io_tests,
-        add_device_tests,      add_interop_tests,  add_thread_tests};
+        add_device_tests,      add_interop_tests,  add_thread_tests, add_gradient_tests,
+        add_safetensors_tests};
     return run_areas(areas, COUNT_OF(areas), argc, argv);
 }

@@ -72,6 +72,8 @@ void add_interop_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_error_tests(Suite *suite);
 void add_fusion_tests(Suite *suite);
+void add_gradient_tests(Suite *suite);
+void add_safetensors_tests(Suite *suite);
 void add_growth_tests(Suite *suite);
 void add_handle_tests(Suite *suite);
 void add_index_tests(Suite *suite);

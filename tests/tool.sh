@@ -58,6 +58,10 @@ refuses '99999999999999999999' 'does not fit in 64 bits'
 refuses "$(printf '%0200d' 0 | tr 0 '(')" 'limited to 100 levels'
 
 expect 1 'a: cannot load absent.npy' "$tool" eval a a=absent.npy
+header='{"w:0":{"dtype":"U8","shape":[2],"data_offsets":[0,2]}}'
+printf '\100\0\0\0\0\0\0\0%-64sAB' "$header" >model.safetensors
+expect 0 '[130, 132]' "$tool" eval 'v + w' w=model.safetensors:w:0 v=model.safetensors
+expect 1 'no such tensor' "$tool" eval w w=model.safetensors:x
 expect 1 'a random input is' "$tool" eval a a=f32:3y4
 expect 1 'limit' "$tool" eval a a=f32:9999999x9999999
 expect 1 'once for each result' "$tool" eval '1, 2' -o one.npy

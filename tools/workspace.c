@@ -1,6 +1,7 @@
 #include "tools/workspace.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -118,8 +119,32 @@ static tn_tensor draw(tn_device *device, const random_input *r, int seed)
     return tn_random_uniform(&generator, device, r->dtype, r->shape, bounds[0], bounds[1]);
 }
 
+/* FILE.safetensors:NAME, where the name can be left out if there is only one. */
+static tn_tensor from_safetensors(tn_device *device, const char *source, const char *end_of_path)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", (int)(end_of_path - source), source);
+    tn_safetensors *file = tn_safetensors_open(path);
+    const char *name = *end_of_path                   ? end_of_path + 1
+                       : tn_safetensors_name(file, 1) ? NULL
+                                                      : tn_safetensors_name(file, 0);
+    tn_tensor t = !file ? tn_error(tn_last_status(), tn_last_error())
+                  : name
+                      ? tn_safetensors_load(file, device, name)
+                      : tn_error(TN_ERROR_ARGUMENT,
+                                 "say which of the file's tensors, as in w=model.safetensors:name");
+    tn_safetensors_close(file);
+    return t;
+}
+
 static tn_tensor input_from(const workspace *w, const char *source)
 {
+    static const char suffix[] = ".safetensors";
+    for (const char *end = source; (end = strstr(end, suffix));) {
+        end += strlen(suffix);
+        if (*end == ':' || !*end)
+            return from_safetensors(w->device, source, end);
+    }
     word prefix = name_at(source);
     random_input r = {.dtype = dtype_named(prefix)};
     if (r.dtype == TN_DTYPE_COUNT || source[prefix.length] != ':')
@@ -134,7 +159,9 @@ bool workspace_add(workspace *w, const char *assignment)
 {
     word name = name_at(assignment);
     if (name.length == 0 || assignment[name.length] != '=')
-        return complain("%s: an input is NAME=FILE.npy or NAME=DTYPE:SHAPE", assignment);
+        return complain(
+            "%s: an input is NAME=FILE.npy, NAME=FILE.safetensors:TENSOR or NAME=DTYPE:SHAPE",
+            assignment);
     if (workspace_find(w, name))
         return complain("%.*s is given twice", name.length, name.start);
     if (w->count == MAX_VARIABLES)

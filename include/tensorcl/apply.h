@@ -5,7 +5,7 @@
 #include <tensorcl/index.h>
 #include <tensorcl/random.h>
 
-#define TN_MAX_PARAMETERS 6
+#define TN_MAX_PARAMETERS 7
 
 typedef enum tn_argument_kind {
     TN_ARGUMENT_ABSENT, /* leaves an optional parameter at its default */
@@ -43,7 +43,7 @@ typedef struct tn_parameter {
     const char *name;
     tn_argument_kind kind;
     bool optional;
-    int default_value; /* the number, dtype or mode; for dims, the count; a tensor is TN_NONE */
+    double default_value; /* the number, dtype or mode; for dims, the count; a tensor is TN_NONE */
 } tn_parameter;
 
 typedef struct tn_operation {

@@ -73,6 +73,7 @@ TN_API tn_tensor tn_shift_right(tn_tensor x, tn_tensor y);
 /* These keep the dtype. */
 TN_API tn_tensor tn_neg(tn_tensor x);
 TN_API tn_tensor tn_abs(tn_tensor x);
+TN_API tn_tensor tn_relu(tn_tensor x); /* max(x, 0), whose gradient at 0 is 0 */
 TN_API tn_tensor tn_sign(tn_tensor x); /* NaN for NaN */
 TN_API tn_tensor tn_square(tn_tensor x);
 TN_API tn_tensor tn_floor(tn_tensor x);

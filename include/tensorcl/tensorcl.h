@@ -15,6 +15,7 @@
 #include <tensorcl/dlpack.h>
 #include <tensorcl/elementwise.h>
 #include <tensorcl/eval.h>
+#include <tensorcl/gradient.h>
 #include <tensorcl/index.h>
 #include <tensorcl/io.h>
 #include <tensorcl/linalg.h>

@@ -14,6 +14,7 @@ from ._device import Device as Device
 from ._device import devices as devices
 from ._dtypes import *
 from ._elementwise import *
+from ._gradient import *
 from ._inspection import *
 from ._manipulation import *
 from ._operations import Generator as Generator

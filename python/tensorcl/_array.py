@@ -42,6 +42,15 @@ def wrap(tensor: Any) -> Array:
     return sharing(handle)
 
 
+def wrap_all(count: int, fill: Callable[[Any], int]) -> list[Array]:
+    """Calls a function that writes that many handles and returns a status."""
+    out = ffi.new("tn_tensor[]", count)
+    status = fill(out)
+    arrays = [sharing(own(tensor.id)) for tensor in out]
+    check(status)
+    return arrays
+
+
 def wrap_list(function: Callable[..., int], *arguments: Any) -> tuple[Array, ...]:
     """Calls a function that has a list of results, and again if they did not fit."""
     capacity = 8

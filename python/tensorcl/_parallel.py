@@ -1,25 +1,16 @@
 """Several devices at once, and their memory."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
-from ._array import Array, handle_of, sharing, wrap
+from ._array import Array, handle_of, wrap, wrap_all
 from ._calls import check
 from ._device import Device, describe, pointer_to
-from ._handles import own
 from ._native import ffi, lib
 
 __all__ = ["all_reduce", "partition", "replicate", "set_memory_cap", "shard", "trim", "unshard"]
 
 _REDUCTIONS = {"sum": lib.TN_REDUCE_SUM, "mean": lib.TN_REDUCE_MEAN, "max": lib.TN_REDUCE_MAX}
-
-
-def _results(count: int, fill: Callable[[Any], int]) -> list[Array]:
-    out = ffi.new("tn_tensor[]", count)
-    status = fill(out)
-    arrays = [sharing(own(tensor.id)) for tensor in out]
-    check(status)
-    return arrays
 
 
 def shard(
@@ -35,12 +26,12 @@ def shard(
     places = [pointer_to(device) for device in devices]
     shares = ffi.NULL if weights is None else list(weights)
     count = len(places)
-    return _results(count, lambda out: lib.tn_shard(handle_of(x), axis, places, shares, count, out))
+    return wrap_all(count, lambda out: lib.tn_shard(handle_of(x), axis, places, shares, count, out))
 
 
 def replicate(x: Array, devices: Sequence[Device | str]) -> list[Array]:
     places = [pointer_to(device) for device in devices]
-    return _results(len(places), lambda out: lib.tn_replicate(handle_of(x), places, len(out), out))
+    return wrap_all(len(places), lambda out: lib.tn_replicate(handle_of(x), places, len(out), out))
 
 
 def unshard(shards: Sequence[Array], *, axis: int = 0, device: Device | str | None = None) -> Array:
@@ -56,7 +47,7 @@ def all_reduce(
     if reduction not in _REDUCTIONS:
         raise ValueError(f"all_reduce: {reduction!r} is not one of {', '.join(_REDUCTIONS)}")
     handles, code = [handle_of(x) for x in shards], _REDUCTIONS[reduction]
-    return _results(len(handles), lambda out: lib.tn_all_reduce(handles, len(out), code, out))
+    return wrap_all(len(handles), lambda out: lib.tn_all_reduce(handles, len(out), code, out))
 
 
 def partition(device: Device | str | None, count: int) -> list[Device]:

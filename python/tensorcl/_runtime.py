@@ -1,15 +1,18 @@
 """Evaluating, measuring, and files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ._array import Array, handle_of, wrap
-from ._calls import check, own_text
+from ._calls import check, last_failure, own_text, text
 from ._device import Device, pointer_to
 from ._native import ffi, lib
 
-__all__ = ["eval", "explain", "fusion", "graphviz", "load_npy", "save_npy", "stats", "synchronize"]
+__all__ = [
+    "eval", "explain", "fusion", "graphviz", "load_npy", "load_safetensors", "save_npy",
+    "save_safetensors", "stats", "synchronize",
+]  # fmt: skip
 
 
 def eval(*arrays: Array) -> None:
@@ -51,10 +54,10 @@ def graphviz(*arrays: Array) -> str:
     return own_text(lib.tn_graphviz([handle_of(x) for x in arrays], len(arrays)))
 
 
-def _path(path: str | os.PathLike[str]) -> bytes:
+def _path(path: str | bytes | os.PathLike[str]) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
-        raise ValueError("a path cannot hold a null character")
+        raise ValueError("a path or a name cannot hold a null character")
     return encoded
 
 
@@ -64,3 +67,24 @@ def load_npy(path: str | os.PathLike[str], *, device: Device | str | None = None
 
 def save_npy(x: Array, path: str | os.PathLike[str]) -> None:
     check(lib.tn_save_npy(handle_of(x), _path(path)))
+
+
+def load_safetensors(
+    path: str | os.PathLike[str], *, device: Device | str | None = None
+) -> dict[str, Array]:
+    file = lib.tn_safetensors_open(_path(path))
+    if not file:
+        raise last_failure()
+    try:
+        arrays: dict[str, Array] = {}
+        while name := lib.tn_safetensors_name(file, len(arrays)):
+            arrays[text(name)] = wrap(lib.tn_safetensors_load(file, pointer_to(device), name))
+        return arrays
+    finally:
+        lib.tn_safetensors_close(file)
+
+
+def save_safetensors(arrays: Mapping[str, Array], path: str | os.PathLike[str]) -> None:
+    names = [ffi.new("char[]", _path(name.encode())) for name in arrays]
+    handles = [handle_of(x) for x in arrays.values()]
+    check(lib.tn_save_safetensors(handles, names, len(names), _path(path)))

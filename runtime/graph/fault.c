@@ -9,8 +9,9 @@
 enum { SIZE_BITS = 57 };
 
 /* The first also stands for any other. */
-static const char *const operations[] = {"index",     "index_assign",  "take",    "take_along_axis",
-                                         "gather_nd", "select_assign", "scatter", "scatter_nd"};
+static const char *const operations[] = {"index",           "index_assign", "take",
+                                         "take_along_axis", "gather_nd",    "select_assign",
+                                         "scatter",         "scatter_nd",   "cross_entropy"};
 
 int64_t tni_fault_word(const char *operation, int64_t size)
 {

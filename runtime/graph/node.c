@@ -1,4 +1,4 @@
-#include "runtime/graph/node.h"
+#include "runtime/graph/tape.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -92,19 +92,31 @@ bool tni_node_add_fault(node *n, node *fault)
     return true;
 }
 
-node *tni_node_new(tn_device *device, const op *o, node *const *inputs)
+static bool record(node *n, uint64_t tapes)
+{
+    step s = {n, {n->inputs[0], n->inputs[1], n->inputs[2]}, n->op, {0}};
+    memcpy(s.parameters, n->parameters, sizeof s.parameters);
+    return tni_tape_record(&s, tapes);
+}
+
+node *tni_node_new(tn_device *device, const op *o, const uint64_t *parameters, node *const *inputs)
 {
     /* An empty tensor needs no computing, so the JIT never sees one. */
     op empty = {.kind = OP_CONSTANT, .dtype = o->dtype, .rank = o->rank};
     memcpy(empty.shape, o->shape, sizeof empty.shape);
     node *n = link_new(device, op_size(o) == 0 ? &empty : o, inputs);
-    for (int i = 0; n && i < o->arity && o->kind != OP_TRANSFER; i++) {
-        if (!tni_node_add_fault(n, inputs[i]->fault)) {
-            tni_node_release(n);
-            return NULL;
-        }
-    }
-    return n;
+    if (!n)
+        return NULL;
+    if (parameters)
+        memcpy(n->parameters, parameters, sizeof n->parameters);
+    bool whole = true;
+    for (int i = 0; whole && i < o->arity && o->kind != OP_TRANSFER; i++)
+        whole = tni_node_add_fault(n, inputs[i]->fault);
+    uint64_t tapes = tapes_of(&n->op, inputs);
+    if (whole && (tapes == 0 || record(n, tapes)))
+        return n;
+    tni_node_release(n);
+    return NULL;
 }
 
 node *tni_node_new_scalar(weak_scalar value, tn_dtype dtype)

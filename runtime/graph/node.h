@@ -37,6 +37,8 @@ typedef struct node {
     int handles, unscoped; /* of those, handles; and of those, the ones that no scope owns */
     bool computed;         /* an evaluation has computed it without storing it */
     bool is_state;         /* it has gained a consumer since */
+    bool is_saved;         /* a gradient will read it, and it is dear to compute again */
+    uint64_t tapes;        /* a bit for each that follows it */
     bool awaits_transfer;  /* one may be pending beneath it */
     int depth;             /* of the pending graph beneath it, at most */
     uint64_t stored_clock; /* tni_stored_clock() when that graph was last looked at */
@@ -49,9 +51,10 @@ typedef struct node {
 void tni_graph_lock(void);
 void tni_graph_unlock(void);
 
-/* The constructor of every tensor, which takes on the faults of its inputs on the same device. The
- * caller gets one reference. NULL when out of memory. */
-node *tni_node_new(tn_device *device, const op *o, node *const *inputs);
+/* The constructor of every tensor, which takes on the faults of its inputs on the same device, and
+ * goes on their tapes. `parameters` may be NULL. The caller gets one reference. NULL when out of
+ * memory. */
+node *tni_node_new(tn_device *device, const op *o, const uint64_t *parameters, node *const *inputs);
 node *tni_node_new_scalar(weak_scalar value, tn_dtype dtype);
 node *tni_node_new_error(tn_status status, const char *message);
 
@@ -74,6 +77,12 @@ static inline void note_input(node *n, const node *input)
 {
     n->depth = (int)max64(n->depth, input->depth + 1);
     n->awaits_transfer |= input->awaits_transfer || n->op.kind == OP_TRANSFER;
+}
+
+/* Whether a gradient that is being taken passes through it. */
+static inline bool is_followed(const node *n)
+{
+    return n && n->tapes != 0;
 }
 
 static inline bool is_pending_view(const node *n)

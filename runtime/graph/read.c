@@ -231,7 +231,7 @@ static node *copy_into(node *n, void *data, size_t bytes)
                .rank = n->op.rank,
                .arity = 1};
     memcpy(copy.shape, n->op.shape, sizeof copy.shape);
-    node *made = tni_node_new(n->device, &copy, &n);
+    node *made = tni_node_new(n->device, &copy, NULL, &n);
     if (made)
         made->destination =
             tni_buffer_borrow(n->device, (int64_t)bytes, &(loan){.host = data, .writable = true});

@@ -176,7 +176,7 @@ static tn_status make_temporaries(run *r, int count)
     bool made = r->temporaries != NULL;
     tni_graph_lock();
     for (int i = 0; i < count && made; i++) {
-        r->temporaries[i] = tni_node_new(r->snapshot->device, &(op){.kind = OP_INPUT}, NULL);
+        r->temporaries[i] = tni_node_new(r->snapshot->device, &(op){.kind = OP_INPUT}, NULL, NULL);
         made = r->temporaries[i] != NULL;
     }
     tni_graph_unlock();

@@ -94,6 +94,8 @@ snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
         bool lasts = traced->op.kind != OP_INPUT && (n->is_state || (early && n->unscoped > 0));
         if (lasts && !traced->store && worth_storing(n, max64(pinned[i], largest_root)))
             traced->store = STORE_STATE;
+        if (n->is_saved && n->inputs[0] && !traced->store)
+            traced->store = STORE_SAVED;
     }
     return s;
 }

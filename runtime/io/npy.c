@@ -1,10 +1,9 @@
 /* Loading and saving NumPy's .npy files. */
 #include "base/error.h"
-#include "base/file.h"
 #include "base/numbers.h"
 #include "runtime/io/npy_header.h"
+#include "runtime/io/stream.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,24 +11,12 @@
 #include <sys/stat.h>
 #include <tensorcl/tensorcl.h>
 
-static tn_status system_failure(void)
-{
-    return tni_fail(TN_ERROR_FILE, "%s", strerror(errno));
-}
-
-static tn_status read_exactly(FILE *file, void *into, size_t bytes, const char *part)
-{
-    if (fread(into, 1, bytes, file) == bytes)
-        return TN_OK;
-    return ferror(file) ? system_failure() : tni_fail(TN_ERROR_FILE, "it ends inside its %s", part);
-}
-
 static tn_status read_header_length(FILE *file, uint32_t *length)
 {
     unsigned char start[8] = {0};
     size_t got = fread(start, 1, sizeof start, file);
     if (ferror(file))
-        return system_failure();
+        return tni_system_failure();
     if (memcmp(start, "PK", 2) == 0)
         return tni_fail(TN_ERROR_FILE,
                         "it is a zip archive, such as .npz; unzip it for its arrays");
@@ -38,7 +25,7 @@ static tn_status read_header_length(FILE *file, uint32_t *length)
     if (start[6] < 1 || start[6] > 3 || start[7] != 0)
         return tni_fail(TN_ERROR_FILE, "it has format version %d.%d, and 1.0 to 3.0 can be read",
                         start[6], start[7]);
-    tn_status status = read_exactly(file, length, start[6] == 1 ? 2 : 4, "header");
+    tn_status status = tni_read_exactly(file, length, start[6] == 1 ? 2 : 4, "header");
     if (status == TN_OK && *length > MIB)
         return tni_fail(TN_ERROR_FILE, "its header is past the limit of 1 MiB");
     return status;
@@ -53,7 +40,7 @@ static tn_status read_header(FILE *file, npy_header *header)
     char *dict = calloc(1, (size_t)length + 1);
     if (!dict)
         return tni_fail_out_of_memory();
-    status = read_exactly(file, dict, length, "header");
+    status = tni_read_exactly(file, dict, length, "header");
     if (status == TN_OK)
         status = tni_npy_header_parse(dict, header);
     free(dict);
@@ -61,66 +48,31 @@ static tn_status read_header(FILE *file, npy_header *header)
 }
 
 /* Before anything is allocated for the data. */
-static tn_status check_size(FILE *file, tn_device *device, const npy_header *header, size_t *bytes)
+static tn_status check_size(FILE *file, const npy_header *header)
 {
-    const tn_device_info *info = tn_device_describe(device);
-    if (!info)
-        return TN_ERROR_DEVICE;
-    *bytes = tn_dtype_size(header->dtype);
-    for (int i = 0; i < header->shape.count; i++)
-        if (__builtin_mul_overflow(*bytes, (size_t)header->shape.at[i], bytes))
-            return tni_fail(TN_ERROR_FILE, "its shape is impossibly large");
+    size_t bytes = 0;
+    if (!tni_bytes_in(header->dtype, header->shape, &bytes))
+        return tni_fail(TN_ERROR_FILE, "its shape is impossibly large");
     struct stat status;
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) &&
-        (uint64_t)(status.st_size - ftello(file)) < *bytes)
+        (uint64_t)(status.st_size - ftello(file)) < bytes)
         return tni_fail(TN_ERROR_FILE,
                         "it is cut short: its shape needs %zu bytes of data, and it has %" PRId64,
-                        *bytes, (int64_t)(status.st_size - ftello(file)));
-    if (*bytes > info->max_buffer_bytes)
-        return tni_fail(TN_ERROR_MEMORY,
-                        "its %zu bytes are past the limit of %" PRIu64 " for one buffer on %s",
-                        *bytes, info->max_buffer_bytes, info->name);
+                        bytes, (int64_t)(status.st_size - ftello(file)));
     return TN_OK;
-}
-
-static void reverse_each(unsigned char *data, size_t bytes, size_t size)
-{
-    for (unsigned char *element = data; element < data + bytes; element += size) {
-        for (size_t i = 0; i < size / 2; i++) {
-            unsigned char byte = element[i];
-            element[i] = element[size - 1 - i];
-            element[size - 1 - i] = byte;
-        }
-    }
-}
-
-static tn_tensor upload(tn_device *device, const npy_header *header, void *data, size_t bytes)
-{
-    if (header->big_endian)
-        reverse_each(data, bytes, tn_dtype_size(header->dtype));
-    tn_dims stored = header->shape;
-    for (int i = 0; header->fortran_order && i < stored.count; i++)
-        stored.at[i] = header->shape.at[stored.count - 1 - i];
-    tn_tensor t = tn_from_data(device, header->dtype, stored, data, bytes);
-    return header->fortran_order ? tn_permute(t, TN_ALL_AXES) : t;
 }
 
 static tn_status read_array(FILE *file, tn_device *device, tn_tensor *out)
 {
     npy_header header = {0};
-    size_t bytes = 0;
-    tn_status status = read_header(file, &header);
-    if (status == TN_OK)
-        status = check_size(file, device, &header, &bytes);
-    if (status != TN_OK)
-        return status;
-    void *data = malloc(bytes + 1);
-    status = data ? read_exactly(file, data, bytes, "data") : tni_fail_out_of_memory();
-    if (status == TN_OK) {
-        *out = upload(device, &header, data, bytes);
-        status = tn_check(*out);
-    }
-    free(data);
+    if (read_header(file, &header) != TN_OK || check_size(file, &header) != TN_OK)
+        return tn_last_status();
+    tn_dims stored = header.shape;
+    for (int i = 0; header.fortran_order && i < stored.count; i++)
+        stored.at[i] = header.shape.at[stored.count - 1 - i];
+    tn_status status = tni_read_tensor(file, device, header.dtype, stored, header.big_endian, out);
+    if (status == TN_OK && header.fortran_order)
+        *out = tn_permute(*out, TN_ALL_AXES);
     return status;
 }
 
@@ -131,7 +83,7 @@ tn_tensor tn_load_npy(tn_device *device, const char *path)
     tn_scope_begin();
     tn_tensor t = TN_NONE;
     FILE *file = fopen(path, "rbe");
-    tn_status status = file ? read_array(file, device, &t) : system_failure();
+    tn_status status = file ? read_array(file, device, &t) : tni_system_failure();
     if (file)
         fclose(file);
     if (status != TN_OK) {
@@ -153,16 +105,5 @@ tn_status tn_save_npy(tn_tensor t, const char *path)
     if (status != TN_OK)
         return status;
     char header[NPY_HEADER_BYTES];
-    size_t header_bytes = tni_npy_header_write(dtype, tn_shape(t), header);
-    size_t bytes = (size_t)tn_size(t) * tn_dtype_size(dtype);
-    void *data = malloc(bytes + 1);
-    status = data ? tn_into_data(t, data, bytes) : tni_fail_out_of_memory();
-    replacement r;
-    if (status == TN_OK &&
-        !(tni_file_begin(&r, path, FILE_FOR_USER) &&
-          tni_file_end(&r, fwrite(header, 1, header_bytes, r.file) == header_bytes &&
-                               fwrite(data, 1, bytes, r.file) == bytes)))
-        status = tni_fail(TN_ERROR_FILE, "cannot save %s: %s", path, strerror(errno));
-    free(data);
-    return status;
+    return tni_save(path, header, tni_npy_header_write(dtype, tn_shape(t), header), &t, 1);
 }

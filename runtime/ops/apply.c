@@ -7,14 +7,15 @@
 
 /* EACH(F, parameters...) is F(0, the first), F(1, the second) and so on. */
 // clang-format off
-#define EACH(F, ...) SEVENTH(__VA_ARGS__, EACH6, EACH5, EACH4, EACH3, EACH2, EACH1, )(F, __VA_ARGS__)
-#define SEVENTH(a, b, c, d, e, f, g, ...) g
+#define EACH(F, ...) EIGHTH(__VA_ARGS__, EACH7, EACH6, EACH5, EACH4, EACH3, EACH2, EACH1, )(F, __VA_ARGS__)
+#define EIGHTH(a, b, c, d, e, f, g, h, ...) h
 #define EACH1(F, a) WITH(F, 0, UNWRAP a)
 #define EACH2(F, a, b) EACH1(F, a), WITH(F, 1, UNWRAP b)
 #define EACH3(F, a, b, c) EACH2(F, a, b), WITH(F, 2, UNWRAP c)
 #define EACH4(F, a, b, c, d) EACH3(F, a, b, c), WITH(F, 3, UNWRAP d)
 #define EACH5(F, a, b, c, d, e) EACH4(F, a, b, c, d), WITH(F, 4, UNWRAP e)
 #define EACH6(F, a, b, c, d, e, f) EACH5(F, a, b, c, d, e), WITH(F, 5, UNWRAP f)
+#define EACH7(F, a, b, c, d, e, f, g) EACH6(F, a, b, c, d, e, f), WITH(F, 6, UNWRAP g)
 #define WITH(F, ...) F(__VA_ARGS__)
 #define UNWRAP(...) __VA_ARGS__
 
@@ -118,9 +119,9 @@ static int64_t refuse(const char *name, const char *problem, const char *subject
 
 static tn_argument default_for(const tn_parameter *p)
 {
-    int value = p->default_value;
+    int value = (int)p->default_value;
     return (tn_argument){.integer = value,
-                         .real = value,
+                         .real = p->default_value,
                          .dims = {.count = value},
                          .dtype = (tn_dtype)value,
                          .mode = (tn_mode)value};

@@ -33,11 +33,23 @@ static node *with_piece_fused(call *c, node *earlier, node *piece, int axis, int
     return start == 0 ? stretched : MAP(c, WHERE, MAP(c, LESS, at, INT(c, 0)), earlier, stretched);
 }
 
-static node *with_piece_written(call *c, node *earlier, node *piece, int axis, int64_t start)
+static view region_of(const node *piece, int axis, int64_t start)
 {
     view region = tni_whole_view(piece);
     region.offsets[axis] = (uint64_t)start;
-    return tni_update(c, earlier, &region, piece);
+    return region;
+}
+
+/* Each piece's gradient is a slice of the whole's. */
+static node *with_gradients_as_slices(call *c, node *whole, node *const *pieces, int count,
+                                      int axis)
+{
+    node *so_far = tni_without_gradient(c, whole);
+    for (int64_t i = 0, start = 0; i < count; start += pieces[i++]->op.shape[axis])
+        so_far = tni_differentiated_as_update(c, whole, PRIM_ADD,
+                                              (view[]){region_of(pieces[i], axis, start)},
+                                              (node *[]){so_far, pieces[i]});
+    return so_far;
 }
 
 node *tni_concat(call *c, node *const *pieces, int count, int axis)
@@ -54,12 +66,12 @@ node *tni_concat(call *c, node *const *pieces, int count, int axis)
         else if (count <= MAX_FUSED_PIECES && op_size(&pieces[i]->op) > 0)
             whole = with_piece_fused(c, whole, pieces[i], axis, start, shape.at[axis]);
         else
-            whole = with_piece_written(c, whole, pieces[i], axis, start);
+            whole = tni_update(c, whole, (view[]){region_of(pieces[i], axis, start)}, pieces[i]);
     }
     /* The first piece with elements has replaced any empty ones before it. */
     for (int i = 0; i < count && !c->failed && op_size(&pieces[i]->op) == 0; i++)
         whole = tni_inherit_faults(c, whole, pieces[i]);
-    return whole;
+    return is_followed(whole) ? with_gradients_as_slices(c, whole, pieces, count, axis) : whole;
 }
 
 static node *join(call *c, node **pieces, int count, int64_t wanted_axis, bool stacks)
@@ -234,7 +246,22 @@ static node *pad_axis(call *c, node *x, int axis, padding p, node **inside)
     return clamped_lookup(c, x, axis, at);
 }
 
-static node *pad(call *c, node *x, tn_dims low, tn_dims high, tn_dims interior, node *value)
+/* Through the lookups it would be a scatter. */
+static node *with_gradient_as_slice(call *c, node *padded, const padding *axes, node *const *inputs)
+{
+    view region = tni_whole_view(inputs[1]);
+    bool crops = false;
+    for (int i = 0; i < region.shape.count; i++) {
+        crops |= axes[i].low < 0 || axes[i].low + axes[i].span > axes[i].length;
+        region.offsets[i] = (uint64_t)axes[i].low;
+        region.step[i] = axes[i].stride;
+    }
+    return is_followed(padded) && !crops
+               ? tni_differentiated_as_update(c, padded, PRIM_COPY, &region, inputs)
+               : padded;
+}
+
+node *tni_pad(call *c, node *x, tn_dims low, tn_dims high, tn_dims interior, node *value)
 {
     tn_dims shape = tni_dims_of(x);
     padding axes[TN_MAX_RANK];
@@ -253,10 +280,11 @@ static node *pad(call *c, node *x, tn_dims low, tn_dims high, tn_dims interior, 
     if (c->failed || op_size(&x->op) == 0)
         return tni_inherit_faults(c, filling, x);
     node *inside = NULL;
+    node *inputs[] = {filling, x};
     for (int i = 0; i < shape.count; i++)
         if (axes[i].low != 0 || axes[i].stride > 1 || axes[i].length != axes[i].span)
             x = pad_axis(c, x, i, axes[i], &inside);
-    return inside ? MAP(c, WHERE, inside, x, filling) : x;
+    return inside ? with_gradient_as_slice(c, MAP(c, WHERE, inside, x, filling), axes, inputs) : x;
 }
 
 tn_tensor tn_pad(tn_tensor x, tn_dims low, tn_dims high, tn_dims interior, tn_tensor value)
@@ -265,7 +293,7 @@ tn_tensor tn_pad(tn_tensor x, tn_dims low, tn_dims high, tn_dims interior, tn_te
     node *n = tni_tensor_argument(&c, x);
     node *filling =
         value.id ? tni_argument(&c, value) : tni_filled_like(&c, n, TN_NO_DIMS, INT(&c, 0));
-    return tni_call_end(&c, pad(&c, n, low, high, interior, filling));
+    return tni_call_end(&c, tni_pad(&c, n, low, high, interior, filling));
 }
 
 static tn_tensor triangle(const char *name, primitive keeps, tn_tensor x, int64_t k)

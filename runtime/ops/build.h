@@ -67,6 +67,7 @@ node *tni_scalar_argument(call *c, tn_tensor t, const char *role);
 
 /* create.c */
 
+node *tni_to_device(call *c, node *x, tn_device *device);
 bool tni_check_data(call *c, tn_dtype dtype, tn_dims shape, const void *data, size_t bytes);
 node *tni_upload(call *c, tn_device *device, tn_dtype dtype, tn_dims shape, const void *data);
 
@@ -133,7 +134,22 @@ node *tni_permute(call *c, node *x, tn_dims axes);
 node *tni_move_axes(call *c, node *x, tn_dims source, tn_dims destination);
 node *tni_flip(call *c, node *x, unsigned axes);
 
+/* history.c */
+
+/* `value`, with the gradient that it would have if `how` had made it from `inputs`. */
+node *tni_differentiated_as(call *c, node *value, op how, const uint64_t *parameters,
+                            node *const *inputs);
+node *tni_differentiated_as_update(call *c, node *value, primitive p, const view *region,
+                                   node *const *inputs);
+node *tni_without_gradient(call *c, node *x);
+
+/* matmul.c */
+
+node *tni_matmul(call *c, node *x, node *y);
+
 /* assemble.c */
+
+node *tni_pad(call *c, node *x, tn_dims low, tn_dims high, tn_dims interior, node *value);
 
 /* Pieces of one device, rank and dtype. */
 node *tni_concat(call *c, node *const *pieces, int count, int axis);
@@ -162,6 +178,10 @@ node *tni_take(call *c, node *x, int first, int count, node *at);
 /* scatter.c */
 
 node *tni_update(call *c, node *x, const view *region, node *value);
+
+/* With x as `folded`, [outer, n, inner], and in-range indices that broadcast to [outer, m, inner].
+ */
+node *tni_scatter_folded(call *c, primitive p, node *x, tn_dims folded, node *at, node *values);
 
 /* Writes to what tni_take reads. */
 node *tni_put(call *c, primitive p, node *x, int first, int count, node *at, node *values);

@@ -161,7 +161,8 @@ static bool check_device(call *c, const node *x, const tn_device *device)
     return !c->failed;
 }
 
-node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inputs)
+node *tni_make_with(call *c, tn_device *device, op o, tn_dims shape, const uint64_t *parameters,
+                    node *const *inputs)
 {
     if (!tni_check_shape(c, shape))
         return NULL;
@@ -175,7 +176,12 @@ node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inp
     memcpy(o.shape, shape.at, (size_t)shape.count * sizeof *o.shape);
     /* Until tni_call_end finds it to be the result. */
     o.implicit = o.arity > 0 && !op_is_view(&o);
-    return tni_adopt(c, tni_node_new(device, &o, inputs));
+    return tni_adopt(c, tni_node_new(device, &o, parameters, inputs));
+}
+
+node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inputs)
+{
+    return tni_make_with(c, device, o, shape, NULL, inputs);
 }
 
 node *tni_depend_on_fault(call *c, node *n, node *fault)

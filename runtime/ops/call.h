@@ -54,6 +54,8 @@ node *tni_argument(call *c, tn_tensor t);
 
 /* A node of shape `shape`, once that and the dtype have been checked. */
 node *tni_make(call *c, tn_device *device, op o, tn_dims shape, node *const *inputs);
+node *tni_make_with(call *c, tn_device *device, op o, tn_dims shape, const uint64_t *parameters,
+                    node *const *inputs);
 
 /* Makes reading `n`, which this call has just made, fail if `fault` is set. */
 node *tni_depend_on_fault(call *c, node *n, node *fault);

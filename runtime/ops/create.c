@@ -72,7 +72,7 @@ tn_tensor tn_from_data(tn_device *device, tn_dtype dtype, tn_dims shape, const v
     return tn_from_data_as(device, dtype, shape, dtype, data, bytes);
 }
 
-static node *on_device(call *c, node *x, tn_device *device)
+node *tni_to_device(call *c, node *x, tn_device *device)
 {
     if (c->failed || !tni_check_placement(c, device, x->op.dtype) || x->device == device)
         return c->failed ? NULL : x;
@@ -89,7 +89,7 @@ static node *on_device(call *c, node *x, tn_device *device)
 tn_tensor tn_to_device(tn_tensor x, tn_device *device)
 {
     call c = tni_call_begin("to_device");
-    return tni_call_end(&c, on_device(&c, tni_argument(&c, x), device));
+    return tni_call_end(&c, tni_to_device(&c, tni_argument(&c, x), device));
 }
 
 node *tni_filled_like(call *c, const node *x, tn_dims shape, const node *scalar)

@@ -177,7 +177,12 @@ static node *next_after(call *c, node *x, node *y)
     node *grows = MAP(c, NOT_EQUAL, rises, MAP(c, SIGNBIT, start));
     node *next = MAP(c, WHERE, grows, MAP(c, ADD, bits, INT(c, 1)), MAP(c, SUB, bits, INT(c, 1)));
     node *moves = MAP(c, LOGICAL_OR, rises, MAP(c, GREATER, x, y));
-    return MAP(c, WHERE, moves, tni_bitcast(c, next, dtype), MAP(c, WHERE, MAP(c, ISNAN, x), x, y));
+    node *result =
+        MAP(c, WHERE, moves, tni_bitcast(c, next, dtype), MAP(c, WHERE, MAP(c, ISNAN, x), x, y));
+    if (!is_followed(result))
+        return result;
+    x = tni_broadcast(c, x, tni_dims_of(result));
+    return tni_differentiated_as(c, result, (op){OP_MAP, PRIM_COPY, .arity = 1}, NULL, &x);
 }
 
 tn_tensor tn_nextafter(tn_tensor x, tn_tensor y)

@@ -48,7 +48,7 @@ static node *multiply(call *c, node *a, node *b, tn_dims shape, tn_dtype dtype)
     return tni_make(c, a->device, matmul, shape, (node *[]){a, b});
 }
 
-static node *matmul(call *c, node *x, node *y)
+node *tni_matmul(call *c, node *x, node *y)
 {
     tn_dtype dtype = tni_promote(c, (node *[]){x, y}, 2);
     if (c->failed)
@@ -85,7 +85,7 @@ tn_tensor tn_matmul(tn_tensor x, tn_tensor y)
 {
     call c = tni_call_begin("matmul");
     node *left = tni_argument(&c, x);
-    return tni_call_end(&c, matmul(&c, left, tni_argument(&c, y)));
+    return tni_call_end(&c, tni_matmul(&c, left, tni_argument(&c, y)));
 }
 
 /* An operand of tn_dot, with its axes sorted by their part in the product. */
@@ -139,7 +139,8 @@ static node *dot(call *c, const factor *x, const factor *y)
     shape = spliced(shape, shape.count, 0, sizes_on(y->tensor, y->free));
     tni_check_shape(c, shape);
     node *left = as_batch_of_matrices(c, x, x->free, x->summed);
-    return tni_reshape(c, matmul(c, left, as_batch_of_matrices(c, y, y->summed, y->free)), shape);
+    return tni_reshape(c, tni_matmul(c, left, as_batch_of_matrices(c, y, y->summed, y->free)),
+                       shape);
 }
 
 tn_tensor tn_dot(tn_tensor x, tn_tensor y, tn_dims x_axes, tn_dims y_axes, tn_dims x_batch,

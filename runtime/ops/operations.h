@@ -9,6 +9,7 @@
 #define TAKES(kind, name, otherwise) (kind, name, true, otherwise)
 
 #define T(name) NEEDS(TENSOR, name)
+#define MAYBE(name) TAKES(TENSOR, name, 0)
 #define N(name) NEEDS(INTEGER, name)
 #define FLAG(name) TAKES(INTEGER, name, false)
 #define AXIS(otherwise) TAKES(INTEGER, axis, otherwise)
@@ -22,6 +23,7 @@
 #define SCANNED N(axis), FLAG(exclusive), FLAG(reverse)
 #define SORTED T(x), AXIS(-1), FLAG(descending)
 #define WRITTEN T(x), T(indices), T(values)
+#define POOLED T(x), NEEDS(DIMS, window), NO_AXES(stride), NO_AXES(padding)
 #define HOW TAKES(MODE, mode, TN_ASSIGN)
 
 #define OPERATIONS(X) \
@@ -37,7 +39,7 @@
     X(iota_along, ONE, PLACED(TN_I64), SHAPE, N(axis)) \
     X(arange, ONE, PLACED(TN_I64), T(start), T(stop), T(step)) \
     X(linspace, ONE, PLACED(TN_F32), NEEDS(REAL, start), NEEDS(REAL, stop), N(num), TAKES(INTEGER, endpoint, true)) \
-    X(random_uniform, ONE, DRAWN, TAKES(TENSOR, low, 0), TAKES(TENSOR, high, 0)) \
+    X(random_uniform, ONE, DRAWN, MAYBE(low), MAYBE(high)) \
     X(random_normal, ONE, DRAWN, TAKES(REAL, mean, 0), TAKES(REAL, deviation, 1)) \
     X(random_bernoulli, ONE, DRAWN, NEEDS(REAL, probability)) \
     X(to_device, ONE, T(x), NEEDS(DEVICE, device)) \
@@ -45,7 +47,7 @@
     X(bitcast, ONE, T(x), NEEDS(DTYPE, dtype)) \
     X(squared_difference, ONE, T(x), T(y)) \
     X(nextafter, ONE, T(x), T(y)) \
-    X(clamp, ONE, T(x), TAKES(TENSOR, min, 0), TAKES(TENSOR, max, 0)) \
+    X(clamp, ONE, T(x), MAYBE(min), MAYBE(max)) \
     X(add_n, ONE, NEEDS(TENSORS, terms)) \
     X(reshape, ONE, T(x), SHAPE) \
     X(squeeze, ONE, T(x), AXES) \
@@ -72,7 +74,7 @@
     X(tile_along, ONE, T(x), N(times), N(axis)) \
     X(repeat, ONE, T(x), T(repeats), N(axis)) \
     X(roll, ONE, T(x), NEEDS(DIMS, shift), AXES) \
-    X(pad, ONE, T(x), NO_AXES(low), NO_AXES(high), NO_AXES(interior), TAKES(TENSOR, value, 0)) \
+    X(pad, ONE, T(x), NO_AXES(low), NO_AXES(high), NO_AXES(interior), MAYBE(value)) \
     X(tril, ONE, T(x), TAKES(INTEGER, k, 0)) \
     X(triu, ONE, T(x), TAKES(INTEGER, k, 0)) \
     X(diff, ONE, T(x), TAKES(INTEGER, n, 1), AXIS(-1)) \
@@ -125,6 +127,15 @@
     X(vecdot, ONE, T(x), T(y), AXIS(-1)) \
     X(softmax, ONE, T(x), AXIS(-1)) \
     X(log_softmax, ONE, T(x), AXIS(-1)) \
+    X(gelu, ONE, T(x), FLAG(approximate)) \
+    X(silu, ONE, T(x)) \
+    X(layer_norm, ONE, T(x), MAYBE(weight), MAYBE(bias), TAKES(REAL, epsilon, 1e-5)) \
+    X(rms_norm, ONE, T(x), MAYBE(weight), TAKES(REAL, epsilon, 1e-5)) \
+    X(cross_entropy, ONE, T(logits), T(labels)) \
+    X(attention, ONE, T(q), T(k), T(v), MAYBE(mask), FLAG(causal), TAKES(REAL, scale, 0)) \
+    X(conv, ONE, T(x), T(weights), MAYBE(bias), NO_AXES(stride), NO_AXES(padding), NO_AXES(dilation), TAKES(INTEGER, groups, 1)) \
+    X(max_pool, ONE, POOLED) \
+    X(avg_pool, ONE, POOLED) \
     X(bias_add_grad, ONE, T(gradient)) \
     X(tanh_grad, ONE, T(x)) \
     X(sigmoid_grad, ONE, T(x), T(gradient)) \

@@ -118,7 +118,7 @@ static tn_dtype working_dtype(tn_dtype dtype, primitive p, scatter_method method
     return rounds || method.sorted || method.parts > 1 ? tni_dtypes[dtype].computed_as : dtype;
 }
 
-static node *scatter_folded(call *c, primitive p, node *x, tn_dims folded, node *at, node *values)
+node *tni_scatter_folded(call *c, primitive p, node *x, tn_dims folded, node *at, node *values)
 {
     if (c->failed || op_size(&values->op) == 0)
         return tni_inherit_faults(c, tni_inherit_faults(c, x, at), values);
@@ -135,6 +135,10 @@ static node *scatter_folded(call *c, primitive p, node *x, tn_dims folded, node 
                    : method.sorted    ? scatter_sorted(c, s)
                    : method.parts > 1 ? scatter_in_parts(c, s, method.parts)
                                       : make_scatter(c, &s, 1, true);
+    if (is_followed(result))
+        result = tni_differentiated_as(c, tni_reshape(c, result, folded),
+                                       (op){OP_SCATTER, (uint8_t)p, .arity = 3}, NULL,
+                                       (node *[]){s.target, at, s.values});
     return tni_reshape(c, tni_cast(c, result, x->op.dtype), tni_dims_of(x));
 }
 
@@ -144,8 +148,8 @@ node *tni_put(call *c, primitive p, node *x, int first, int count, node *at, nod
     if (!tni_check_shape(c, shape))
         return NULL;
     at = tni_reshape(c, at, TN_DIMS(1, op_size(&at->op), 1));
-    return scatter_folded(c, p, x, folded_around(tni_dims_of(x), first, count), at,
-                          tni_conform_to_target(c, values, x, shape));
+    return tni_scatter_folded(c, p, x, folded_around(tni_dims_of(x), first, count), at,
+                              tni_conform_to_target(c, values, x, shape));
 }
 
 tn_tensor tn_select_assign(tn_tensor x, tn_tensor indices, tn_tensor values, int64_t axis,
@@ -182,8 +186,8 @@ static node *scatter_along(call *c, primitive p, node *x, int axis, node *indice
     if (c->failed)
         return NULL;
     at = tni_reshape(c, at, folded_around(shape, axis, 1));
-    return scatter_folded(c, p, x, folded_around(tni_dims_of(x), axis, 1), at,
-                          tni_conform_to_target(c, values, x, shape));
+    return tni_scatter_folded(c, p, x, folded_around(tni_dims_of(x), axis, 1), at,
+                              tni_conform_to_target(c, values, x, shape));
 }
 
 tn_tensor tn_scatter(tn_tensor x, tn_tensor indices, tn_tensor values, int64_t axis, tn_mode mode)

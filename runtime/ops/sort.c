@@ -43,6 +43,8 @@ static node *values_of(call *c, node *keys, node *x, int axis, node *places)
 {
     if (c->failed)
         return NULL;
+    if (is_followed(x)) /* no gradient passes through the keys */
+        return tni_lookup(c, x, axis, places);
     tn_dtype dtype = x->op.dtype;
     tn_dtype integer = keys->op.dtype == TN_U64 ? TN_I64 : TN_I32;
     if (!is_float(dtype) && tni_dtypes[dtype].class != CLASS_SIGNED)

@@ -118,7 +118,7 @@ tn_tensor tn_logsumexp(tn_tensor x, tn_dims axes, bool keepdims)
     reduction r = begin("logsumexp", x, axes, keepdims);
     call *c = &r.call;
     node *wide = as_floats(&r);
-    node *peak = reduced(&r, r.length > 0 ? PRIM_MAXIMUM : PRIM_ADD, wide);
+    node *peak = tni_without_gradient(c, reduced(&r, r.length > 0 ? PRIM_MAXIMUM : PRIM_ADD, wide));
     node *shift = MAP(c, WHERE, MAP(c, ISFINITE, peak), peak, INT(c, 0));
     node *sum = reduced(&r, PRIM_ADD, MAP(c, EXP, MAP(c, SUB, wide, shift)));
     return tni_call_end(c,

@@ -21,10 +21,8 @@ node *tni_make_viewing(call *c, op_kind kind, const view *v, node *const *inputs
     op o = {.kind = (uint8_t)kind, .dtype = x->op.dtype, .arity = kind == OP_UPDATE ? 2 : 1};
     memcpy(o.source_axis, v->source_axis, sizeof o.source_axis);
     memcpy(o.step, v->step, sizeof o.step);
-    node *n = tni_make(c, x->device, o, kind == OP_UPDATE ? tni_dims_of(x) : v->shape, inputs);
-    if (n)
-        memcpy(n->parameters, v->offsets, sizeof v->offsets);
-    return n;
+    return tni_make_with(c, x->device, o, kind == OP_UPDATE ? tni_dims_of(x) : v->shape, v->offsets,
+                         inputs);
 }
 
 node *tni_reshape(call *c, node *x, tn_dims shape)

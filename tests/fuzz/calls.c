@@ -73,11 +73,22 @@ static void apply(player *p)
     *next_slot(p) = out[0];
 }
 
+static void play(player *p);
+
+static tn_tensor play_a_while(const tn_tensor *parameters, int count, void *context)
+{
+    player *p = context;
+    *next_slot(p) = parameters[count - 1];
+    for (int i = next(p, 8); i > 0; i--)
+        play(p);
+    return tn_sum(*next_slot(p), TN_ALL_AXES, false);
+}
+
 static void play(player *p)
 {
     char data[64];
     int action = next(p, 16);
-    tn_tensor *slot = action < 9 ? next_slot(p) : NULL;
+    tn_tensor *slot = action < 10 ? next_slot(p) : NULL;
     if (action == 0)
         tn_release(*slot);
     else if (action == 1)
@@ -96,6 +107,8 @@ static void play(player *p)
         *slot = tn_int(next_integer(p));
     else if (action == 8)
         tn_set_fusion(next(p, 2));
+    else if (action == 9)
+        tn_value_and_grad(play_a_while, slot, 1, p, next_slot(p));
     else
         apply(p);
 }

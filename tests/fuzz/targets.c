@@ -26,6 +26,19 @@ static void fuzz_npy(const uint8_t *data, size_t size)
         abort();
 }
 
+static void fuzz_safetensors(const uint8_t *data, size_t size)
+{
+    tn_safetensors *file = tn_safetensors_open(as_file("input.safetensors", data, size));
+    int64_t elements = 0;
+    for (int i = 0; tn_safetensors_name(file, i); i++)
+        elements += max64(
+            tn_size(tn_safetensors_load(file, tn_device_default(), tn_safetensors_name(file, i))),
+            0);
+    tn_safetensors_close(file);
+    if ((size_t)elements > size)
+        abort();
+}
+
 static void fuzz_expression(const uint8_t *data, size_t size)
 {
     static workspace inputs;
@@ -71,6 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         void (*run)(const uint8_t *data, size_t size);
     } targets[] = {{"npy", fuzz_npy},
+                   {"safetensors", fuzz_safetensors},
                    {"expression", fuzz_expression},
                    {"cache_entry", fuzz_cache_entry},
                    {"calls", fuzz_calls}};

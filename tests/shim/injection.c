@@ -131,6 +131,21 @@ static tn_status borrow_and_export(void)
     return verify(tn_into_data_lent(hold(tn_neg(x), -1), result, sizeof result), result, SIZE, -1);
 }
 
+static tn_tensor sum_of_squares(const tn_tensor *parameters, int count, void *context)
+{
+    (void)context;
+    return total(tn_square(tn_concat((tn_tensor[]){parameters[0], parameters[count - 1]}, 2, 0)));
+}
+
+static tn_status differentiate(void)
+{
+    tn_tensor x = upload_ones(tn_device_default());
+    tn_tensor gradient;
+    hold(tn_value_and_grad(sum_of_squares, &x, 1, NULL, &gradient), 2 * SIZE);
+    hold(gradient, 4);
+    return read_last();
+}
+
 static tn_status given(char *text)
 {
     tn_free(text);
@@ -144,7 +159,14 @@ static tn_status files_and_text(void)
     if (given(tn_explain(&x, 1, true)) != TN_OK || given(tn_graphviz(&x, 1)) != TN_OK ||
         given(tn_format(x)) != TN_OK || tn_save_npy(x, path) != TN_OK)
         return tn_last_status();
-    hold(tn_load_npy(tn_device_of(x), path), -1);
+    x = hold(tn_load_npy(tn_device_of(x), path), -1);
+    tn_safetensors *file = tn_save_safetensors(&x, (const char *[]){"x"}, 1, path) == TN_OK
+                               ? tn_safetensors_open(path)
+                               : NULL;
+    if (!file)
+        return tn_last_status();
+    hold(tn_safetensors_load(file, tn_device_of(x), "x"), -1);
+    tn_safetensors_close(file);
     return read_last();
 }
 
@@ -153,7 +175,7 @@ static const struct workload {
     bool restarts; /* not where that would make CLBlast compile again */
 } workloads[] = {{compute, true},          {reduce_and_sort, true}, {build_from_source, true},
                  {through_clblast, false}, {across_devices, true},  {borrow_and_export, true},
-                 {files_and_text, true}};
+                 {files_and_text, true},   {differentiate, true}};
 
 /* Returns how many calls the injector saw. */
 static long attempt(const struct workload *w, injector *i, long n)
