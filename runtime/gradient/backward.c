@@ -105,6 +105,8 @@ static void differentiate(call *c, const tape *t, node *value, const result_list
         gradients->nodes[i] =
             slopes[i].gradient ? slopes[i].gradient
                                : tni_filled_like(c, parameter, tni_dims_of(parameter), INT(c, 0));
+        if (gradients->nodes[i] && !gradients->nodes[i]->buffer)
+            gradients->nodes[i]->follows_gradient = true;
     }
     free(slopes);
 }
@@ -121,6 +123,8 @@ static node *stand_in(call *c, const tape *t, tn_tensor parameter, int number)
     node *own = c->failed
                     ? NULL
                     : tni_differentiated_as(c, x, (op){OP_MAP, PRIM_COPY, .arity = 1}, NULL, &x);
+    if (own)
+        own->follows_gradient = false;
     return own && !tni_tape_record(&(step){.result = own}, t->bit) ? tni_adopt(c, NULL) : own;
 }
 

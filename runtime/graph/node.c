@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MERGES_SEARCHED = 32 };
+
 static pthread_mutex_t graph_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
 static uint64_t stored_clock, visits;
@@ -52,12 +54,9 @@ static void connect(node *n, int which, node *input)
 {
     n->inputs[which] = tni_node_retain(input);
     note_input(n, input);
+    n->follows_gradient |= input->follows_gradient;
     if (input->inputs[0] && input->stored_clock < n->stored_clock)
         n->stored_clock = input->stored_clock;
-    /* A view that an evaluation looked through stands for the value beneath it. */
-    while (input->computed && is_pending_view(input))
-        input = input->inputs[0];
-    input->is_state |= input->computed;
 }
 
 static node *link_new(tn_device *device, const op *o, node *const *inputs)
@@ -72,9 +71,28 @@ static node *link_new(tn_device *device, const op *o, node *const *inputs)
     return n;
 }
 
+static bool is_merge(const node *fault)
+{
+    return fault->inputs[0] && fault->op.kind == OP_MAP && fault->op.primitive == PRIM_MAXIMUM;
+}
+
+/* Whether the latest few merges show that `fault` is set wherever `other` is. Without this, a
+ * loop's state would gather a new merge for each of its operations. */
 static bool covers(const node *fault, const node *other)
 {
-    return fault == other || fault->inputs[0] == other || fault->inputs[1] == other;
+    const node *seen[MERGES_SEARCHED] = {fault};
+    int count = 1;
+    bool halves[2] = {false, false};
+    for (int i = 0; i < count; i++) {
+        if (seen[i] == other)
+            return true;
+        for (int k = 0; k < 2; k++) {
+            halves[k] |= is_merge(other) && seen[i] == other->inputs[k];
+            if (is_merge(seen[i]) && count < MERGES_SEARCHED)
+                seen[count++] = seen[i]->inputs[k];
+        }
+    }
+    return halves[0] && halves[1];
 }
 
 bool tni_node_add_fault(node *n, node *fault)
@@ -182,7 +200,7 @@ void tni_node_attach(node *n, buffer *b)
     }
     n->buffer = b;
     n->depth = 0;
-    n->awaits_transfer = false;
+    n->awaits_transfer = n->follows_gradient = false;
     stored_clock += (uint64_t)op_bytes(&n->op);
     for (int i = 0; i < MAX_INPUTS; i++) {
         tni_node_release(n->inputs[i]);

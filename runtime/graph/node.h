@@ -36,8 +36,8 @@ typedef struct node {
     int references;        /* handles, consumers and running evaluations */
     int handles, unscoped; /* of those, handles; and of those, the ones that no scope owns */
     bool computed;         /* an evaluation has computed it without storing it */
-    bool is_state;         /* it has gained a consumer since */
     bool is_saved;         /* a gradient will read it, and it is dear to compute again */
+    bool follows_gradient; /* it is pending, and made from one */
     uint64_t tapes;        /* a bit for each that follows it */
     bool awaits_transfer;  /* one may be pending beneath it */
     int depth;             /* of the pending graph beneath it, at most */

@@ -61,6 +61,40 @@ int64_t *tni_pinned_bytes(arena *memory, node_list order)
     return pinned;
 }
 
+/* For each node, its references that are neither handles nor consumers in this walk. */
+static int *later_uses(arena *memory, node_list order)
+{
+    int *uses = NEW(memory, int, order.count);
+    for (int i = 0; i < order.count; i++) {
+        const node *n = order.at[i];
+        uses[i] += n->references - n->handles;
+        for (int k = 0; k < input_count(n, ONE_DEVICE) && n->inputs[k]; k++)
+            uses[n->inputs[k]->scratch]--;
+    }
+    return uses;
+}
+
+/* Loop state is what an earlier evaluation computed, and this one needs for something new. A view
+ * that was looked through stands for the value beneath it. An optimiser's state shows sooner: the
+ * next step has been built on it already. */
+static bool *find_state(arena *memory, node_list order)
+{
+    bool *is_state = NEW(memory, bool, order.count);
+    const int *uses = NULL;
+    for (int i = 0; i < order.count; i++) {
+        const node *n = order.at[i];
+        uses = uses || !n->follows_gradient ? uses : later_uses(memory, order);
+        is_state[i] = n->follows_gradient && uses[i] > 0;
+        for (int k = 0; !n->computed && k < input_count(n, ONE_DEVICE) && n->inputs[k]; k++) {
+            const node *input = n->inputs[k];
+            while (input->computed && is_pending_view(input))
+                input = input->inputs[0];
+            is_state[input->scratch] |= input->computed;
+        }
+    }
+    return is_state;
+}
+
 static void describe(const node *n, trace_node *out)
 {
     if (n->buffer || n->op.kind == OP_TRANSFER) {
@@ -77,6 +111,7 @@ snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
 {
     snapshot s = {.device = roots.at[0]->device, .nodes = tni_walk(memory, roots, ONE_DEVICE)};
     const int64_t *pinned = tni_pinned_bytes(memory, s.nodes);
+    const bool *is_state = find_state(memory, s.nodes);
     trace header = {tni_device_info(s.device)->index, fusion, s.nodes.count};
     s.trace = tni_arena_alloc(memory, trace_bytes(&header));
     *s.trace = header;
@@ -91,7 +126,7 @@ snapshot tni_snapshot(arena *memory, node_list roots, bool fusion, bool early)
         node *n = tni_node_retain(s.nodes.at[i]);
         trace_node *traced = &s.trace->nodes[i];
         describe(n, traced);
-        bool lasts = traced->op.kind != OP_INPUT && (n->is_state || (early && n->unscoped > 0));
+        bool lasts = traced->op.kind != OP_INPUT && (is_state[i] || (early && n->unscoped > 0));
         if (lasts && !traced->store && worth_storing(n, max64(pinned[i], largest_root)))
             traced->store = STORE_STATE;
         if (n->is_saved && n->inputs[0] && !traced->store)
