@@ -14,9 +14,9 @@ tensorclinclude_HEADERS = \
 	include/tensorcl/eval.h include/tensorcl/gradient.h include/tensorcl/index.h \
 	include/tensorcl/io.h include/tensorcl/linalg.h include/tensorcl/network.h \
 	include/tensorcl/opencl.h include/tensorcl/order.h include/tensorcl/parallel.h \
-	include/tensorcl/random.h include/tensorcl/read.h include/tensorcl/reduce.h \
-	include/tensorcl/tensor.h include/tensorcl/tensorcl.h include/tensorcl/tune.h \
-	include/tensorcl/types.h include/tensorcl/views.h
+	include/tensorcl/profile.h include/tensorcl/random.h include/tensorcl/read.h \
+	include/tensorcl/reduce.h include/tensorcl/tensor.h include/tensorcl/tensorcl.h \
+	include/tensorcl/tune.h include/tensorcl/types.h include/tensorcl/views.h
 
 # The fault tests and the fuzzers link the same objects, with their calls to OpenCL and malloc wrapped.
 noinst_LTLIBRARIES = libcore.la
@@ -35,7 +35,8 @@ libcore_la_SOURCES = \
 	runtime/device/blas.c runtime/device/buffer.c runtime/device/derive.c \
 	runtime/device/device.c runtime/device/device.h runtime/device/discover.c \
 	runtime/device/disk_cache.c runtime/device/host.c runtime/device/internal.h \
-	runtime/device/loan.c runtime/device/program.c runtime/device/properties.c \
+	runtime/device/loan.c runtime/device/profile.c runtime/device/profile.h \
+	runtime/device/program.c runtime/device/properties.c runtime/device/report.c \
 	runtime/device/transfer.c runtime/device/tuning.c runtime/device/tuning.h \
 	runtime/gradient/backward.c runtime/gradient/combining.c runtime/gradient/maps.c \
 	runtime/gradient/rules.h runtime/gradient/views.c \

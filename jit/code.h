@@ -79,8 +79,9 @@ typedef struct instruction {
     X(M, m) \
     X(N, n) \
     X(K_START, k_start) \
-    X(K_END, k_end) X(DEPTH, depth) X(RESULT_ROW, result_row) X(FIRST_ROW, first_row) \
-        X(BLOCK_ROWS, block_rows) X(FIRST_VECTOR, first_vector) X(BLOCK_VECTORS, block_vectors)
+    X(K_END, k_end) \
+    X(DEPTH, depth) X(RESULT_ROW, result_row) X(FIRST_ROW, first_row) X(BLOCK_ROWS, block_rows) \
+        X(FIRST_VECTOR, first_vector) X(BLOCK_VECTORS, block_vectors)
 
 enum {
 #define X(NAME, name) FACT_##NAME,

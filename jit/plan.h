@@ -63,6 +63,12 @@ typedef struct gemm {
     int64_t batch[TN_MAX_RANK];
 } gemm;
 
+static inline double gemm_flops(const gemm *g)
+{
+    return 2.0 * (double)(product(g->batch, g->batch_rank) * g->a.rows * g->b.columns) *
+           (double)g->a.columns;
+}
+
 typedef struct launch {
     const kernel_code *code; /* NULL for CLBlast */
     const gemm *gemm;        /* set if it has a matrix product */

@@ -6,32 +6,59 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { SHORT_NAME = 40 };
+
 static const kernel_name routine_names[] = {[OP_SEGMENTS] = {"scatter_segments"},
                                             [OP_SORT] = {"sort_network"},
                                             [OP_SELECT] = {"select_runs"},
                                             [OP_MERGE] = {"merge_runs"}};
 
+/* Adds a word that the name does not have yet, while it is short. */
+static void add_word(kernel_name *name, const char *prefix, const char *word)
+{
+    char added[32];
+    size_t length = strlen(name->chars);
+    size_t size = (size_t)snprintf(added, sizeof added, "_%s%s", prefix, word);
+    for (const char *at = name->chars; (at = strstr(at, added)); at++)
+        if (at[size] == '_' || at[size] == '\0')
+            return;
+    if (length < SHORT_NAME)
+        snprintf(name->chars + length, sizeof name->chars - length, "%s", added);
+}
+
+static const char *word_for(const instruction *in)
+{
+    if (in->kind == IN_LOAD && in->access == ACCESS_TILED)
+        return "transpose";
+    return in->kind == IN_PRIMITIVE    ? tni_primitives[in->primitive].name
+           : in->kind == IN_CAST       ? "cast"
+           : in->kind == IN_FROM_INDEX ? "iota"
+                                       : NULL;
+}
+
+/* The family, then what shapes the kernel, and then the elementwise work in order. */
 kernel_name tni_kernel_name(const kernel_code *code)
 {
-    kernel_name name = {""};
-    const instruction *last = &code->at[code->count - 1];
-    if (last->kind == IN_CALL)
-        return routine_names[last->literal];
-    const char *family = code->product.form ? "matmul" : "map";
-    for (int id = 0; id < code->count; id++)
-        family = accumulates(code->at[id].kind) ? "rows" : family;
-    size_t length = (size_t)sprintf(name.chars, "%s", family);
-    bool named[2][PRIM_COUNT] = {{false}};
-    for (int id = 0; id < code->count && length < 40; id++) {
-        const instruction *in = &code->at[id];
-        bool reduces = accumulates(in->kind);
-        if ((!reduces && in->kind != IN_PRIMITIVE) || named[reduces][in->primitive])
-            continue;
-        named[reduces][in->primitive] = true;
-        length += (size_t)sprintf(name.chars + length, "_%s%s", is_scan(in->kind) ? "cum" : "",
-                                  reduces ? tni_reductions[in->primitive].name
-                                          : tni_primitives[in->primitive].name);
+    const instruction *end = code->at + code->count;
+    if (end[-1].kind == IN_CALL)
+        return routine_names[end[-1].literal];
+    kernel_name name = code->product.form ? (kernel_name){"matmul"} : (kernel_name){"map"};
+    bool loads = false;
+    for (const instruction *in = code->at; in < end; in++) {
+        name = accumulates(in->kind) ? (kernel_name){"rows"} : name;
+        loads |= in->kind == IN_LOAD;
     }
+    for (const instruction *in = code->at; in < end; in++) {
+        if (accumulates(in->kind))
+            add_word(&name, is_scan(in->kind) ? "cum" : "", tni_reductions[in->primitive].name);
+        else if (in->kind == IN_TO_INDEX)
+            add_word(&name, "", "indexed");
+    }
+    for (const instruction *in = code->at; in < end; in++)
+        if (word_for(in))
+            add_word(&name, "", word_for(in));
+    if (strcmp(name.chars, "map") == 0)
+        add_word(&name, "", loads ? "copy" : "fill");
     return name;
 }
 

@@ -22,6 +22,7 @@
 #include <tensorcl/network.h>
 #include <tensorcl/order.h>
 #include <tensorcl/parallel.h>
+#include <tensorcl/profile.h>
 #include <tensorcl/random.h>
 #include <tensorcl/read.h>
 #include <tensorcl/reduce.h>

@@ -1,5 +1,5 @@
 /* Matrix products through CLBlast. */
-#include "runtime/device/internal.h"
+#include "runtime/device/profile.h"
 
 #include <clblast_c.h>
 
@@ -124,6 +124,9 @@ tn_status tni_gemm(const gemm *g, tn_dtype dtype, gemm_operand a, gemm_operand b
     tn_device *device = out->device;
     tn_status status =
         tni_cl_status(device, set_parameters(device), "setting CLBlast's parameters");
+    activity whole = tni_activity(device, "kernel", "CLBlast GEMM");
+    whole.flops = gemm_flops(g);
+    cl_event mark = tni_profile_mark(device);
     int64_t per_call = g->batch[g->batch_rank - 1];
     for (int64_t call = 0; call < product(g->batch, g->batch_rank - 1) && status == TN_OK; call++) {
         status = (per_call == 1 ? multiply_one : multiply_batch)(
@@ -132,6 +135,7 @@ tn_status tni_gemm(const gemm *g, tn_dtype dtype, gemm_operand a, gemm_operand b
         if (status == TN_OK)
             status = tni_device_throttle(device);
     }
+    tni_profile_since(whole, device, mark);
     /* As in tni_launch_settle: the process must not exit while the driver is still compiling. */
     return status == TN_OK && first_time ? tn_synchronize(device) : status;
 }

@@ -1,5 +1,5 @@
 /* One device: its queue and its counters. */
-#include "runtime/device/internal.h"
+#include "runtime/device/profile.h"
 
 #include <stdlib.h>
 
@@ -55,7 +55,8 @@ tn_status tni_device_open(tn_device *device)
     if (!device->context)
         device->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &code);
     if (device->context && !device->queue)
-        device->queue = clCreateCommandQueue(device->context, device->id, 0, &code);
+        device->queue =
+            clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
     pthread_mutex_unlock(&device->lock);
     return tni_cl_status(device, code, "making a context and queue");
 }
@@ -76,6 +77,7 @@ tn_status tni_device_throttle(tn_device *device)
         return TN_OK;
     cl_int code = clWaitForEvents(1, &previous);
     clReleaseEvent(previous);
+    tni_device_after_wait(device);
     return tni_cl_status(device, code, "earlier work");
 }
 
@@ -92,13 +94,19 @@ cl_command_queue tni_device_queue(tn_device *device)
     return queue;
 }
 
+void tni_device_after_wait(tn_device *device)
+{
+    tni_device_return_loans(device);
+    tni_profile_collect(false);
+}
+
 tn_status tn_synchronize(tn_device *device)
 {
     if (tni_device_check(device) != TN_OK)
         return TN_ERROR_DEVICE;
     cl_command_queue queue = tni_device_queue(device);
     cl_int code = queue ? clFinish(queue) : CL_SUCCESS;
-    tni_device_return_loans(device);
+    tni_device_after_wait(device);
     return tni_cl_status(device, code, "waiting");
 }
 

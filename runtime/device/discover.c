@@ -1,5 +1,5 @@
 /* The list of devices, and choosing from it. */
-#include "runtime/device/internal.h"
+#include "runtime/device/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +58,7 @@ static void discover(void)
     cl_uint found = 0;
     int count = 0;
     pthread_once(&fork_handler_once, watch_for_fork);
+    tni_profile_from_environment();
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &found) != CL_SUCCESS)
         return;
     for (cl_uint i = 0; i < found && i < MAX_PLATFORMS; i++)
@@ -177,6 +178,7 @@ void tni_devices_shut_down(void)
         tni_device_return_all_loans(devices[i]);
         tni_staging_trim(devices[i], 0);
     }
+    tni_profile_collect(true);
     tni_gemm_forget_devices();
     while (device_count > 0)
         tni_device_free(devices[--device_count]);

@@ -1,13 +1,13 @@
 /* Moving data between the host and a buffer, and within one device. */
-#include "runtime/device/internal.h"
+#include "runtime/device/profile.h"
 
 tn_status tni_buffer_write_at(buffer *b, int64_t offset, const void *data, int64_t bytes,
                               cl_event *end)
 {
     COUNT(b->device, uploaded_bytes, (uint64_t)bytes);
-    return ENQUEUE(b->device, "an upload",
-                   clEnqueueWriteBuffer(b->device->queue, b->memory, !end, (size_t)offset,
-                                        (size_t)bytes, data, 0, NULL, end));
+    return ENQUEUE_COPY(b->device, "uploading", bytes,
+                        clEnqueueWriteBuffer(b->device->queue, b->memory, !end, (size_t)offset,
+                                             (size_t)bytes, data, 0, NULL, end));
 }
 
 /* Reading a lent array into itself copies nothing, but does bring the host's view up to date. */
@@ -16,9 +16,9 @@ tn_status tni_buffer_read_at(buffer *b, int64_t offset, void *data, int64_t byte
     if (tni_device_health(b->device) != TN_OK)
         return TN_ERROR_DEVICE;
     COUNT(b->device, downloaded_bytes, data == b->loan.host ? 0 : (uint64_t)bytes);
-    return ENQUEUE(b->device, "reading back",
-                   clEnqueueReadBuffer(b->device->queue, b->memory, CL_FALSE, (size_t)offset,
-                                       (size_t)bytes, data, 0, NULL, end));
+    return ENQUEUE_COPY(b->device, "reading back", bytes,
+                        clEnqueueReadBuffer(b->device->queue, b->memory, CL_FALSE, (size_t)offset,
+                                            (size_t)bytes, data, 0, NULL, end));
 }
 
 tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes)
@@ -28,9 +28,9 @@ tn_status tni_buffer_write(buffer *b, const void *data, size_t bytes)
 
 tn_status tni_buffer_copy(buffer *to, buffer *from, size_t bytes)
 {
-    return ENQUEUE(to->device, "a copy",
-                   clEnqueueCopyBuffer(to->device->queue, from->memory, to->memory, 0, 0, bytes, 0,
-                                       NULL, NULL));
+    return ENQUEUE_COPY(to->device, "copying", 2 * bytes,
+                        clEnqueueCopyBuffer(to->device->queue, from->memory, to->memory, 0, 0,
+                                            bytes, 0, NULL, NULL));
 }
 
 tn_status tni_buffer_begin_read(buffer *b, void *data, size_t bytes, event **end)
@@ -75,6 +75,6 @@ tn_status tni_event_finish(tn_device *device, event *e)
     if (code != CL_SUCCESS)
         clFinish(device->queue);
     clReleaseEvent(awaited);
-    tni_device_return_loans(device);
+    tni_device_after_wait(device);
     return tni_cl_status(device, code, "reading back");
 }

@@ -106,6 +106,9 @@ tn_status tni_device_health(const tn_device *device);
 /* Makes the context and the queue if they are not there yet. */
 tn_status tni_device_open(tn_device *device);
 
+/* Deals with what has finished. No lock may be held. */
+void tni_device_after_wait(tn_device *device);
+
 /* Counts a launch, and keeps the host from running so far ahead that the queue eats memory. */
 tn_status tni_device_throttle(tn_device *device);
 

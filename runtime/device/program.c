@@ -1,5 +1,5 @@
 /* Building generated kernels, and launching them. */
-#include "runtime/device/internal.h"
+#include "runtime/device/profile.h"
 
 #include <stdlib.h>
 
@@ -106,6 +106,7 @@ static tn_status build_from_source(program *p, const kernel_code *code, const ch
 
 static program *program_new(tn_device *device, const kernel_code *code)
 {
+    activity building = tni_activity(NULL, "compile", tni_kernel_name(code).chars);
     program *p = calloc(1, sizeof *p);
     char *source = tni_kernel_source(code);
     tn_status status = p && source ? tni_device_open(device) : tni_fail_out_of_memory();
@@ -116,6 +117,7 @@ static program *program_new(tn_device *device, const kernel_code *code)
             status = build_from_source(p, code, source);
     }
     free(source);
+    tni_profile_host(building);
     if (p && status != TN_OK)
         program_free(p);
     return status == TN_OK ? p : NULL;
@@ -152,7 +154,8 @@ program *tni_program_get(tn_device *device, const kernel_code *code)
     return p;
 }
 
-static cl_int enqueue(program *p, const launch *l, const launch_argument *arguments)
+static cl_int enqueue(program *p, const launch *l, const launch_argument *arguments,
+                      cl_event *command)
 {
     tn_device *device = p->device;
     cl_int code = CL_SUCCESS;
@@ -166,14 +169,26 @@ static cl_int enqueue(program *p, const launch *l, const launch_argument *argume
     }
     if (code == CL_SUCCESS)
         code = clEnqueueNDRangeKernel(device->queue, p->kernel, 1, NULL, &l->global_size,
-                                      &l->local_size, 0, NULL, NULL);
+                                      &l->local_size, 0, NULL, command);
     pthread_mutex_unlock(&device->lock);
     return code;
 }
 
 tn_status tni_launch(program *p, const launch *l, const launch_argument *arguments)
 {
-    return ENQUEUE(p->device, "launching a kernel", enqueue(p, l, arguments));
+    bool timed = tni_profiling();
+    activity a =
+        timed ? tni_activity(p->device, "kernel", tni_kernel_name(l->code).chars) : (activity){0};
+    cl_event command = NULL;
+    tn_status status =
+        ENQUEUE(p->device, "launching a kernel", enqueue(p, l, arguments, timed ? &command : NULL));
+    if (command) {
+        a.variant = (uint32_t)p->disk_key;
+        a.bytes = (double)l->bytes;
+        a.flops = l->gemm ? gemm_flops(l->gemm) : 0;
+        tni_profile_command(a, command);
+    }
+    return status;
 }
 
 /* Asking for the binary can cost as much as compiling it did. */

@@ -1,6 +1,6 @@
 /* Copies between devices: direct within one context, and otherwise through pinned host memory in
  * chunks, so that one chunk is written while the next are read. */
-#include "runtime/device/internal.h"
+#include "runtime/device/profile.h"
 
 #include <stdlib.h>
 
@@ -178,10 +178,10 @@ static tn_status copy_directly(transfer *t)
     foreign_read *read = malloc(sizeof *read);
     if (!read)
         return tni_fail_out_of_memory();
-    tn_status status = ENQUEUE(device, "a transfer",
-                               clEnqueueCopyBuffer(device->queue, t->from->memory, t->to->memory,
-                                                   (size_t)t->offset, 0, (size_t)t->bytes, 1,
-                                                   &t->produced, &read->done));
+    tn_status status = ENQUEUE_COPY(
+        device, "copying from another device", t->bytes,
+        clEnqueueCopyBuffer(device->queue, t->from->memory, t->to->memory, (size_t)t->offset, 0,
+                            (size_t)t->bytes, 1, &t->produced, &read->done));
     if (status != TN_OK) {
         free(read);
         return status;
