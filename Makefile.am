@@ -176,7 +176,7 @@ dist-hook:
 CLEANFILES = kernels/embedded.c
 EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.toml \
 	bench/awkward.txt bench/everyday.txt bench/products.txt bench/random_products.py \
-	bench/libraries.py bench/overhead.py bench/peers.py bench/rows.txt \
+	bench/libraries.py bench/models.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \
 	tests/drivers tests/fuzz/run tests/fuzz/expression.dict tests/gpu_compilers.sh \

@@ -80,7 +80,8 @@ typedef struct instruction {
     X(N, n) \
     X(K_START, k_start) \
     X(K_END, k_end) \
-    X(DEPTH, depth) X(RESULT_ROW, result_row) X(FIRST_ROW, first_row) X(BLOCK_ROWS, block_rows) \
+    X(DEPTH, depth) \
+    X(RESULT_ROW, result_row) X(FIRST_ROW, first_row) X(BLOCK_ROWS, block_rows) \
         X(FIRST_VECTOR, first_vector) X(BLOCK_VECTORS, block_vectors)
 
 enum {

@@ -132,7 +132,7 @@ static int transposed_axis(const lowered *k, int lane_axis, int64_t least_rows)
 static bool lanes_should_span(const compiler *c, int64_t run, int width, bool transposed)
 {
     bool unaligned = c->device->gpu_schedule && run % width != 0 && !transposed;
-    return run < width || unaligned;
+    return (c->device->gpu_schedule ? run < width : 2 * run <= width) || unaligned;
 }
 
 static void assign_loops(const compiler *c, const lowered *k, int lane_axis, schedule *s)

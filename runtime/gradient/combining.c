@@ -192,6 +192,10 @@ node *tni_matmul_gradient(call *c, const step *s, int which, node *g)
         right = with_longer_columns(c, right, repeated);
         repeated = 0;
     }
-    return c->failed ? NULL
-                     : summed(c, tni_matmul(c, transposed_matrices(c, left), right), repeated);
+    if (c->failed)
+        return NULL;
+    /* The right operand is the one that gets packed, and a sum reads either order. */
+    bool swaps = repeated && own->shape[rows] < own->shape[rows + 1];
+    node *terms = tni_matmul(c, transposed_matrices(c, swaps ? right : left), swaps ? left : right);
+    return swaps ? transposed_matrices(c, summed(c, terms, repeated)) : summed(c, terms, repeated);
 }

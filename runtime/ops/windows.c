@@ -139,8 +139,12 @@ static tn_tensor pool(const char *name, primitive p, tn_tensor x, tn_dims window
         return tni_call_end(&c, NULL);
     tn_dtype dtype = p == PRIM_ADD ? float_dtype(input->op.dtype) : input->op.dtype;
     node *wide = tni_cast(&c, input, accumulator_dtype(dtype));
-    node *result = tni_reduce(&c, p, windows(&c, wide, &s, tni_identity(&c, p, dtype)),
-                              ((1U << count) - 1) << 2, false);
+    /* With each of the window's axes after the result's, windows that tile x are x as it lies. */
+    static const tn_dims orders[] = {
+        {4, {0, 1, 3, 2}}, {6, {0, 1, 4, 2, 5, 3}}, {8, {0, 1, 5, 2, 6, 3, 7, 4}}};
+    node *patches =
+        tni_permute(&c, windows(&c, wide, &s, tni_identity(&c, p, dtype)), orders[count - 1]);
+    node *result = tni_reduce(&c, p, patches, 0xa8U & ((4U << 2 * count) - 1), false);
     if (p == PRIM_ADD && !c.failed)
         result = MAP(&c, DIV, result, INT(&c, size_of(s.window)));
     return tni_call_end(&c, tni_cast(&c, result, dtype));
