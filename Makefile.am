@@ -95,16 +95,18 @@ tools_libexpression_la_SOURCES = \
 LDADD = tools/libexpression.la libtensorcl.la -lm
 
 bin_PROGRAMS = tensorcl
+dist_man_MANS = tools/tensorcl.1
 tensorcl_SOURCES = tools/commands.c tools/commands.h tools/main.c
 tensorcl_LDADD = $(LDADD) $(JANSSON_LIBS)
 
-bench_programs = bench/suite bench/scaling bench/clblast bench/devices
+bench_programs = bench/suite bench/scaling bench/clblast bench/devices bench/startup bench/timer
 example_programs = examples/gpt2 examples/many_devices examples/own_kernel examples/train_fashion
 noinst_PROGRAMS = $(bench_programs) $(example_programs)
 examples_gpt2_SOURCES = examples/gpt2.c examples/gpt2_tokens.h
 examples_gpt2_LDADD = libtensorcl.la $(JANSSON_LIBS)
 examples_train_fashion_LDADD = libtensorcl.la $(ZLIB_LIBS) -lm
 examples_own_kernel_LDADD = libtensorcl.la $(OPENCL_LIBS)
+bench_startup_LDADD = $(LDADD) $(OPENCL_LIBS)
 bench_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS) $(OPENCL_LIBS)
 
 .PHONY: bench bundle check-oclgrind
@@ -144,7 +146,8 @@ tests_fuzzer_SOURCES = $(shim_sources) tests/fuzz/calls.c tests/fuzz/targets.c t
 tests_fuzzer_LDADD = tools/libexpression.la libcore.la
 tests_fuzzer_LDFLAGS = $(shim_flags) -Xcompiler -fsanitize=fuzzer
 
-TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/fault-tests tests/docs.sh tests/tool.sh tests/examples.sh
+TESTS = tests/gpu_schedule.sh tests/cpu_schedule.sh tests/fault-tests tests/docs.sh tests/tool.sh tests/examples.sh \
+	tests/layers.sh
 if MPI_ENABLED
 check_PROGRAMS += tests/mpi
 tests_mpi_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
@@ -176,8 +179,9 @@ dist-hook:
 CLEANFILES = kernels/embedded.c
 EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.toml \
 	bench/awkward.txt bench/everyday.txt bench/products.txt bench/random_products.py \
+	bench/chart.py bench/startup.sh bench/sweep.py bench/sweep.txt \
 	bench/libraries.py bench/models.py bench/overhead.py bench/peers.py bench/rows.txt \
 	build-aux/bundle build-aux/embed build-aux/nvidia-icd.sh build-aux/packages.sh \
 	build-aux/run-bundle tests/cpu_schedule.sh tests/docs.sh tests/expect.sh tests/gpu_schedule.sh \
-	tests/drivers tests/fuzz/run tests/fuzz/expression.dict tests/gpu_compilers.sh \
+	tests/layers.sh tests/drivers tests/fuzz/run tests/fuzz/expression.dict tests/gpu_compilers.sh \
 	tests/examples.sh tests/installed.sh tests/mpi.sh tests/oclgrind.sh tests/tool.sh tests/unload.c

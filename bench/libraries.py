@@ -1,5 +1,6 @@
 """Each library behind one interface, with the functions that the rows use under NumPy's names."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +20,8 @@ class Library:
     download: Callable[[Any], NDArray[Any]] = np.asarray
 
 
-def tensorcl(gpu: bool) -> Library:
+def tensorcl(gpu: bool, fused: bool = True) -> Library:
+    os.environ["TENSORCL_FUSION"] = str(int(fused))
     import tensorcl as tc
 
     def prepare(function: Function) -> Function:
@@ -147,6 +149,7 @@ def tinygrad(gpu: bool) -> Library:
 
 LIBRARIES: dict[str, Callable[[bool], Library]] = {
     "tensorcl": tensorcl,
+    "unfused": lambda gpu: tensorcl(gpu, fused=False),
     "tinygrad": tinygrad,
     "numpy": numpy,
     "torch": torch,

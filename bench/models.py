@@ -4,7 +4,6 @@ Start it in a build folder: models.py GPT2_FOLDER. It needs torch and transforme
 """
 
 import json
-import os
 import re
 import statistics
 import subprocess
@@ -17,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from peers import ENVIRONMENT
+from peers import enter_environment
 from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -129,8 +128,7 @@ def compare_training(scratch: Path) -> None:
 
 
 def main() -> None:
-    if not os.environ.items() >= ENVIRONMENT.items():  # glibc reads its settings at the start
-        os.execve(sys.executable, sys.orig_argv, {**os.environ, **ENVIRONMENT})  # noqa: S606
+    enter_environment()
     with tempfile.TemporaryDirectory() as scratch:
         compare_gpt2(sys.argv[1], Path(scratch))
         compare_training(Path(scratch))

@@ -4,10 +4,12 @@ Each library has a process of its own, and they take turns. docs/performance.md 
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import signal
 import statistics
+import sys
 import time
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -25,6 +27,15 @@ ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184"
     ":glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1",
 }
+
+
+def enter_environment() -> None:
+    """Starts this program again in it, since glibc and OpenBLAS read their settings at the start."""
+    if not os.environ.items() >= ENVIRONMENT.items():
+        # These two hold NumPy to older kernels.
+        limits = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
+        others = {name: value for name, value in os.environ.items() if name not in limits}
+        os.execve(sys.executable, sys.orig_argv, others | ENVIRONMENT)  # noqa: S606
 
 
 class Row(NamedTuple):
@@ -82,7 +93,11 @@ class Worker:
         for _ in range(3):
             results = self.run(*self.inputs)
         flat = [self.library.download(x).reshape(-1) for x in results]
+        self.moved = sum(x.nbytes for x in [*flat, *map(self.library.download, self.inputs)])
         return [x[np.linspace(0, x.size - 1, SAMPLES).astype(int)].astype(float) for x in flat]
+
+    def bytes_moved(self) -> int:
+        return int(self.moved)
 
     def time(self) -> list[float]:
         self.run(*self.inputs)
@@ -130,7 +145,9 @@ def agree(got: list[NDArray[np.float64]], wanted: list[NDArray[np.float64]]) -> 
     )
 
 
-def time_row(row: Row, peers: dict[str, Peer], problems: list[str]) -> dict[str, float]:
+def time_row(
+    row: Row, peers: dict[str, Peer], copier: Peer | None, problems: list[str]
+) -> dict[str, float]:
     """Milliseconds for each library whose result agrees with NumPy's, or else with the first's."""
     samples = {}
     for name, peer in peers.items():
@@ -141,9 +158,14 @@ def time_row(row: Row, peers: dict[str, Peer], problems: list[str]) -> dict[str,
     wanted: list[NDArray[np.float64]] = samples.get("numpy") or next(iter(samples.values()), [])
     times: dict[str, list[float]] = {name: [] for name in samples if agree(samples[name], wanted)}
     problems += [f"{name} disagreed on {row.name}" for name in samples if name not in times]
+    copies: list[float] = []
     for _ in range(ROUNDS):
         for name in times:
             times[name] += peers[name].ask("time")
+        copies += copier.ask("time") if copier else []
+    if copier and "tensorcl" in times:
+        share = peers["tensorcl"].ask("bytes_moved") / copier.ask("bytes_moved")
+        times["roofline"] = [share * seconds for seconds in copies]
     return {name: 1e3 * statistics.median(times[name]) for name in times}
 
 
@@ -162,14 +184,15 @@ def print_means(label: str, table: list[dict[str, float]], columns: list[list[st
     print_line(label, [f"{statistics.geometric_mean(r):.1f}x" if r else "" for r in ratios])
 
 
-def compare(rows: list[Row], peers: dict[str, Peer]) -> list[str]:
-    native = [name for name in peers if name not in ("tensorcl", "tinygrad")]
+def compare(
+    rows: list[Row], peers: dict[str, Peer], copier: Peer | None, problems: list[str]
+) -> dict[str, dict[str, float]]:
+    native = [name for name in peers if name not in ("tensorcl", "unfused", "tinygrad")]
     print_line("Row, ms", [*peers, "Against best"])
     print_line("---", ["--:"] * (len(peers) + 1))
-    problems: list[str] = []
     table = {}
     for row in rows:
-        times = table[row.name] = time_row(row, peers, problems)
+        times = table[row.name] = time_row(row, peers, copier, problems)
         ratio = speed_up(times, native)
         cells = [f"{times[name]:.3f}" if name in times else "" for name in peers]
         print_line(row.name, [*cells, f"{ratio:.2f}x" if ratio else ""])
@@ -180,7 +203,14 @@ def compare(rows: list[Row], peers: dict[str, Peer]) -> list[str]:
         [table[row.name] for row in rows if "@" not in row.expression],
         columns,
     )
-    return problems
+    return table
+
+
+def start_copier(gpu: bool) -> Peer:
+    copier = Peer()
+    copier.ask("start", "tensorcl", gpu)
+    copier.ask("load", Row("copy", "copy(x)", {"x": f"f32:{1 << (28 if gpu else 24)}"}))
+    return copier
 
 
 def main() -> None:
@@ -189,16 +219,19 @@ def main() -> None:
     parser.add_argument("--file", type=Path, default=Path(__file__).with_name("rows.txt"))
     parser.add_argument("--libraries", default=",".join(LIBRARIES), help="%(default)s")
     parser.add_argument("--gpu", action="store_true", help="the GPU's sizes, and PyTorch on CUDA")
+    parser.add_argument(
+        "--json", type=Path, help="where to write the times and the roofline, for chart.py"
+    )
     options = parser.parse_args()
-    os.environ.update(ENVIRONMENT)
-    for limit in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold NumPy to older kernels
-        os.environ.pop(limit, None)
-    peers = {}
+    enter_environment()
+    peers, versions = {}, {}
+    problems: list[str] = []
     try:
         for name in options.libraries.split(","):
             peer = Peer()
             try:
-                print(f"{name}: {peer.ask('start', name, options.gpu)}")
+                versions[name] = peer.ask("start", name, options.gpu)
+                print(f"{name}: {versions[name]}")
                 peers[name] = peer
             except RuntimeError as error:
                 print(f"{name}: absent ({error})")
@@ -208,7 +241,11 @@ def main() -> None:
             for row in read_rows(options.file, options.gpu)
             if row.name in (options.rows or [row.name])
         ]
-        problems = compare(rows, peers)
+        table = compare(rows, peers, start_copier(options.gpu) if options.json else None, problems)
+        if options.json:
+            options.json.write_text(
+                json.dumps({"libraries": versions, "ms": table}, indent=1) + "\n"
+            )
     finally:
         for process in multiprocessing.active_children():
             process.kill()

@@ -81,8 +81,9 @@ typedef struct instruction {
     X(K_START, k_start) \
     X(K_END, k_end) \
     X(DEPTH, depth) \
-    X(RESULT_ROW, result_row) X(FIRST_ROW, first_row) X(BLOCK_ROWS, block_rows) \
-        X(FIRST_VECTOR, first_vector) X(BLOCK_VECTORS, block_vectors)
+    X(RESULT_ROW, result_row) \
+    X(FIRST_ROW, first_row) \
+    X(BLOCK_ROWS, block_rows) X(FIRST_VECTOR, first_vector) X(BLOCK_VECTORS, block_vectors)
 
 enum {
 #define X(NAME, name) FACT_##NAME,
@@ -143,8 +144,8 @@ static inline bool accumulates(instruction_kind kind)
     return kind == IN_REDUCE || is_scan(kind);
 }
 
-/* What the sorting networks in kernels/ hold at once. */
-enum { GPU_SORT_BYTES = 16384, CPU_SORT_BYTES = 131072, CPU_SORT_LANES = 8 };
+/* What the sorts in kernels/ hold at once. */
+enum { GPU_SORT_BYTES = 16384, CPU_SORT_BYTES = 131072, CPU_SORT_LANES = 8, MAX_SELECTED = 64 };
 
 /* Whether it is the network that a whole work-group runs in local memory. */
 static inline bool shares_cells(const kernel_code *code)

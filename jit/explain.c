@@ -1,4 +1,4 @@
-/* A plan in words. */
+/* A plan in words, and as a picture. */
 #include "base/error.h"
 #include "jit/compiler.h"
 #include "jit/plan.h"
@@ -91,16 +91,58 @@ void tni_plan_explain(const plan *p, bool with_source, text *out)
     }
 }
 
-void tni_trace_draw(const trace_node *trace, int count, int number, text *out)
+/* A value that several kernels compute stands in each. One that is stored stands where it is
+ * written. */
+static void draw_name(const plan *p, int number, int kernel, int node, text *out)
 {
-    for (int node = 0; node < count; node++) {
-        const trace_node *n = &trace[node];
-        tni_text_printf(out, "  d%d_t%d [label=\"t%d = ", number, node, node);
-        explain_operation(n, out);
-        tni_text_printf(out, "\\n%s%s\"%s];\n", tni_dtypes[n->op.dtype].name,
-                        tni_dims_text(n->op.shape, n->op.rank).chars,
-                        n->op.kind == OP_INPUT || n->store == STORE_ROOT ? ", shape=box" : "");
-        for (int i = 0; i < n->op.arity; i++)
-            tni_text_printf(out, "  d%d_t%d -> d%d_t%d;\n", number, n->inputs[i], number, node);
+    bool shared = p->nodes[node].store != STORE_NOT || p->nodes[node].op.kind == OP_INPUT;
+    tni_text_printf(out, "d%d_k%d_t%d", number, shared ? 0 : kernel + 1, node);
+}
+
+static void draw_node(const plan *p, int number, int kernel, int node, text *out)
+{
+    const trace_node *n = &p->nodes[node];
+    tni_text_printf(out, "  ");
+    draw_name(p, number, kernel, node, out);
+    tni_text_printf(out, " [label=\"t%d = ", node);
+    explain_operation(n, out);
+    tni_text_printf(out, "\\n%s%s\"%s];\n", tni_dtypes[n->op.dtype].name,
+                    tni_dims_text(n->op.shape, n->op.rank).chars,
+                    n->op.kind == OP_INPUT || n->store != STORE_NOT ? ", shape=box" : "");
+}
+
+static bool computes(const plan *p, const launch *l, int node)
+{
+    const trace_node *n = &p->nodes[node];
+    return n->store == STORE_NOT ? n->op.kind != OP_INPUT : output_number(l, node) >= 0;
+}
+
+static void draw_kernel(const plan *p, int number, int kernel, text *out)
+{
+    const launch *l = &p->launches[kernel];
+    tni_text_printf(out, "  subgraph cluster_%d_%d {\n  label=\"kernel %d: %s\";\n", number,
+                    kernel + 1, kernel + 1,
+                    l->code ? tni_kernel_name(l->code).chars : "CLBlast GEMM");
+    for (const int *node = l->nodes.at; node < l->nodes.at + l->nodes.count; node++)
+        if (computes(p, l, *node))
+            draw_node(p, number, kernel, *node, out);
+    tni_text_printf(out, "  }\n");
+    for (const int *node = l->nodes.at; node < l->nodes.at + l->nodes.count; node++) {
+        for (int i = 0; computes(p, l, *node) && i < p->nodes[*node].op.arity; i++) {
+            tni_text_printf(out, "  ");
+            draw_name(p, number, kernel, p->nodes[*node].inputs[i], out);
+            tni_text_printf(out, " -> ");
+            draw_name(p, number, kernel, *node, out);
+            tni_text_printf(out, ";\n");
+        }
     }
+}
+
+void tni_plan_draw(const plan *p, int number, text *out)
+{
+    for (int node = 0; node < p->node_count; node++)
+        if (p->nodes[node].op.kind == OP_INPUT)
+            draw_node(p, number, 0, node, out);
+    for (int kernel = 0; kernel < p->launch_count; kernel++)
+        draw_kernel(p, number, kernel, out);
 }

@@ -107,7 +107,7 @@ uint64_t tni_argument_bits(const plan *p, const argument *a, const uint64_t *par
 
 void tni_plan_explain(const plan *p, bool with_source, text *out);
 
-/* Graphviz statements. `number` keeps the names of several traces apart. */
-void tni_trace_draw(const trace_node *trace, int count, int number, text *out);
+/* Graphviz statements. `number` keeps the names of several plans apart. */
+void tni_plan_draw(const plan *p, int number, text *out);
 
 #endif

@@ -119,8 +119,7 @@ static void write_item(writer *w)
     } else if (w->code->team_size > 1) {
         write_team_item(w, items);
     } else if (shares_cells(w->code)) {
-        LINE(w, w->code->at[w->code->count - 1].dtype, "local $K cells[%d / sizeof($K)];",
-             GPU_SORT_BYTES);
+        LINE(w, w->code->at[w->code->count - 1].dtype, "local $K cells[SORT_BYTES / sizeof($K)];");
     } else {
         LINE(w, TN_U32, "const $I item = get_global_id(0);");
         LINE(w, TN_U32, "if (item >= %s) return;", items);
@@ -159,6 +158,9 @@ void tni_kernel_write(text *out, const kernel_code *code)
     writer w = {.out = {.memory = out->memory}, .code = code};
     if (code->product.form)
         tni_write_product_definitions(&w);
+    if (code->at[code->count - 1].kind == IN_CALL)
+        tni_text_printf(&w.out, "#define SORT_BYTES %d\n#define MAX_SELECTED %d\n",
+                        code->gpu_schedule ? GPU_SORT_BYTES : CPU_SORT_BYTES, MAX_SELECTED);
     size_t defined = w.out.length;
     write_kernel(&w);
     /* Contraction would make a fused result differ from the unfused one. */

@@ -5,8 +5,7 @@
 
 enum {
     WHOLE_VECTORS = 16, /* a multiple of every width */
-    SHORTEST_NETWORK = 8,
-    MAX_SELECTED = 64 /* the list in kernels/sort.cl */
+    SHORTEST_NETWORK = 8
 };
 
 /* Adjacent kept elements, where there are enough for vectors to run across them, else 0. */

@@ -25,7 +25,7 @@ static inline bool tn_precedes_ulong(ulong2 a, ulong2 b)
 static inline void tn_select_runs_$S($I item, global const $S *keys, global ulong *out, $I n, $I runs,
                                      $I length, $I chunk, $I run_stride, $I key_stride)
 {
-    $K best[64];
+    $K best[MAX_SELECTED];
     for ($I i = 0; i < length; i++)
         best[i] = ($K)(ULONG_MAX);
     $K worst = ($K)(ULONG_MAX);

@@ -39,8 +39,8 @@ static inline void tn_sort_network_$S($I item, global const $S *keys, global ulo
                                       $I length, $I chunk, $I padded, $I all_runs)
 {
     union {
-        $W cells[131072 / sizeof($W)];
-        $K entries[131072 / sizeof($W)][8];
+        $W cells[SORT_BYTES / sizeof($W)];
+        $K entries[SORT_BYTES / sizeof($W)][8];
     } sorted;
     const $I8 run = min(item * 8 + ($I8)($EACH($L)), ($I8)(all_runs - 1)), row = run / runs;
     const $I8 starts = (run - row * runs) * chunk, lasts = min(starts + chunk, ($I8)(n)) - 1;

@@ -22,7 +22,7 @@ static inline void tn_team_wait(void)
 static inline void tn_sort_network_$S(local $K *cells, global const $S *keys, global ulong *out, $I n,
                                       $I runs, $I length, $I chunk, $I padded, $I all_runs)
 {
-    const uint count = 16384 / sizeof($K), shift = popcount(padded - 1);
+    const uint count = SORT_BYTES / sizeof($K), shift = popcount(padded - 1);
     const uint member = get_local_id(0), team = get_local_size(0);
     const $I first_run = get_group_id(0) * (count >> shift);
     for (uint cell = member; cell < count; cell += team) {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The examples in docs/porting.md, and the names there and in docs/operations.md.
+# The examples in docs/porting.md, and the names there, in docs/operations.md and in the sweep.
 # shellcheck source=tests/expect.sh
 . "${srcdir:?}/tests/expect.sh"
 # shellcheck disable=SC2016 # the backquotes are Markdown's
@@ -11,6 +11,7 @@
 ./tensorcl --help | sed '1,/^Functions:/d' | xargs -n 1 >"$scratch/functions"
 tool=$PWD/tensorcl
 reference=$(cd "$srcdir" && pwd)/docs/operations.md
+sweep=$(cd "$srcdir" && pwd)/bench/sweep.txt
 cd "$scratch" || exit
 
 expect 0 '' "$tool" eval 'k = iota(3, i32); where(k > 0, 3*k - 1, -7), where(k > 0, k - 0.5, -2.5),
@@ -25,5 +26,8 @@ done <examples
 expect 0 '' test "$(wc -l <examples)" -gt 90
 
 while read -r name; do expect 0 '' grep -qx "$name" functions; done <same
-while read -r name; do expect 0 '' grep -qw "$name" "$reference"; done <functions
+while read -r name; do
+    expect 0 '' grep -qw "$name" "$reference"
+    expect 0 '' grep -qw "$name" "$sweep"
+done <functions
 finish

@@ -137,7 +137,11 @@ START_TEST(an_engine)
 {
     on_clblast = _i == 1;
     setenv("TENSORCL_GEMM", on_clblast ? "clblast" : "generated", 1);
+    EXPECT_OK(tn_profile_start(NULL));
     transposes_are_not_copied(TN_F32);
+    char *table = tn_profile_stop();
+    EXPECT(table && strstr(table, on_clblast ? "GFLOP/s  CLBlast GEMM" : "matmul"), "%s", table);
+    tn_free(table);
     ck_assert_uint_eq(stats().clblast_products, on_clblast ? 4 : 0);
     ck_assert_uint_eq(stats().generated_products, on_clblast ? 0 : 4);
     tn_tensor square = stored_full(TN_F32, TN_DIMS(20, 20), 1);

@@ -110,9 +110,10 @@ START_TEST(graphviz)
     tn_tensor y = tn_exp(VECTOR(TN_F32, 1, 2));
     char *graph = tn_graphviz(&y, 1);
     ck_assert_str_eq(graph, "digraph tensorcl {\n"
-                            "  d0_t0 [label=\"t0 = load\\nf32[2]\", shape=box];\n"
-                            "  d0_t1 [label=\"t1 = exp(t0)\\nf32[2]\", shape=box];\n"
-                            "  d0_t0 -> d0_t1;\n}\n");
+                            "  d0_k0_t0 [label=\"t0 = load\\nf32[2]\", shape=box];\n"
+                            "  subgraph cluster_0_1 {\n  label=\"kernel 1: map_exp\";\n"
+                            "  d0_k0_t1 [label=\"t1 = exp(t0)\\nf32[2]\", shape=box];\n  }\n"
+                            "  d0_k0_t0 -> d0_k0_t1;\n}\n");
     tn_free(graph);
     ck_assert_uint_eq(stats().launches, 0);
 }

@@ -74,6 +74,12 @@ expect 1 'pocl-opencl-icd' env OCL_ICD_VENDORS="$scratch/no-vendors" "$tool" dev
 expect 0 '1 kernel on' "$tool" explain 'exp(a)*2' a=f16:8x8
 expect 0 '2 kernels on' env TENSORCL_FUSION=0 "$tool" explain 'exp(a)*2' a=f16:8x8
 expect 0 'void map_exp_mul(' "$tool" explain 'exp(a)*2' a=f16:8x8 --source
+expect 0 'label="kernel 2: sort_network"' "$tool" explain 'sort(a)' a=f32:99 --graphviz
+expect 0 'tensorcl 0.' "$tool" --version
+expect 0 '' env TENSORCL_PROFILE=trace.json "$tool" eval 'exp(m)' m=m.npy
+expect 0 'GB/s     map_exp' cat trace.json.txt
+expect 0 '"name":"map_exp","cat":"kernel"' cat trace.json
+expect 0 ']' tail -n 1 trace.json
 expect 0 'speed-up: ' "$tool" bench 'a*v + 1' a=i32:100x3 v=v.npy
 expect 0 '"fused_kernels": 1, "unfused_kernels": 2' "$tool" bench --json 'a*v + 1' a=i32:100x3 v=v.npy
 finish

@@ -86,8 +86,10 @@ bool command_eval(const options *o, const workspace *inputs)
 bool command_explain(const options *o, const workspace *inputs)
 {
     results r;
-    bool done = expression_build(inputs, o->expression, &r) &&
-                print_owned(tn_explain(r.at, r.count, o->source), "");
+    bool done =
+        expression_build(inputs, o->expression, &r) &&
+        print_owned(o->graphviz ? tn_graphviz(r.at, r.count) : tn_explain(r.at, r.count, o->source),
+                    "");
     results_release(&r);
     return done;
 }

@@ -8,7 +8,7 @@ typedef struct options {
     const char *expression;
     const char *outputs[MAX_RESULTS];
     int output_count;
-    bool json, source;
+    bool json, source, graphviz;
 } options;
 
 bool command_devices(void);

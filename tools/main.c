@@ -14,7 +14,7 @@ static const char usage[] =
     "usage: tensorcl devices\n"
     "       tensorcl eval EXPR [INPUT...] [-o FILE.npy]...\n"
     "       tensorcl bench EXPR [INPUT...] [--json]\n"
-    "       tensorcl explain EXPR [INPUT...] [--source]\n"
+    "       tensorcl explain EXPR [INPUT...] [--source | --graphviz]\n"
     "       tensorcl tune [--seconds N]\n"
     "\n"
     "EXPR has NumPy's syntax, with 't = ...;' for named steps and commas for several results.\n"
@@ -24,17 +24,18 @@ static const char usage[] =
     "  -o FILE.npy   save a result instead of printing it; once for each result\n"
     "  --json        print the timings as one JSON object\n"
     "  --source      print each kernel's OpenCL C too\n"
+    "  --graphviz    print a graph with a box for each kernel instead\n"
     "  --seconds N   how long to search for the best matrix products; 120 if not given\n"
     "\n"
     "TENSORCL_DEVICE picks a device by index, type or name. TENSORCL_FUSION=0 turns fusion off.\n";
 
 static const struct command {
-    const char *name, *option;
+    const char *name, *options[2];
     bool (*run)(const options *o, const workspace *inputs);
 } commands[] = {
-    {"eval", "-o", command_eval},
-    {"bench", "--json", command_bench},
-    {"explain", "--source", command_explain},
+    {"eval", {"-o", ""}, command_eval},
+    {"bench", {"--json", ""}, command_bench},
+    {"explain", {"--source", "--graphviz"}, command_explain},
 };
 
 static bool print_help(void)
@@ -64,12 +65,15 @@ static bool parse_options(const struct command *command, char **words, int *coun
             o->expression = words[i];
         else if (!looks_like_option(words[i]))
             words[inputs++] = words[i];
-        else if (strcmp(words[i], command->option) != 0)
+        else if (strcmp(words[i], command->options[0]) != 0 &&
+                 strcmp(words[i], command->options[1]) != 0)
             return complain("%s has no option %s", command->name, words[i]);
         else if (strcmp(words[i], "--json") == 0)
             o->json = true;
         else if (strcmp(words[i], "--source") == 0)
             o->source = true;
+        else if (strcmp(words[i], "--graphviz") == 0)
+            o->graphviz = true;
         else if (++i < *count && o->output_count < MAX_RESULTS)
             o->outputs[o->output_count++] = words[i];
         else

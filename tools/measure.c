@@ -42,6 +42,11 @@ static bool time_once(const trial *t, double *ms)
     return done;
 }
 
+bool time_evaluation(const workspace *inputs, const char *source, double *ms)
+{
+    return time_once(&(trial){inputs, source, true, {0}}, ms);
+}
+
 static bool count_kernels(const trial *t, results *r, timing *out)
 {
     tn_stats before = tn_device_stats(t->inputs->device);

@@ -20,6 +20,9 @@ typedef struct measurement {
 /* Fails, having complained, if the two modes do not agree. */
 bool measure(const workspace *inputs, const char *source, measurement *out);
 
+/* Once, and fused. */
+bool time_evaluation(const workspace *inputs, const char *source, double *ms);
+
 double now_ms(void);
 
 /* It sorts them. */

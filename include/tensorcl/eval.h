@@ -17,7 +17,8 @@ TN_API bool tn_set_fusion(bool on);
  * Nothing is run or compiled. Free the text with tn_free. NULL on failure. */
 TN_API char *tn_explain(const tn_tensor *roots, int count, bool with_source);
 
-/* The pending graph in Graphviz's language. Free the text with tn_free. NULL on failure. */
+/* The same as a Graphviz graph, with a box for each kernel. Free the text with tn_free. NULL on
+ * failure. */
 TN_API char *tn_graphviz(const tn_tensor *roots, int count);
 
 /* Waits for the devices and frees everything. Handles and devices become invalid, and the library

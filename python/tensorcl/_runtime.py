@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from ._array import Array, handle_of, wrap
 from ._calls import check, last_failure, own_text, text
@@ -10,7 +11,7 @@ from ._device import Device, pointer_to
 from ._native import ffi, lib
 
 __all__ = [
-    "eval", "explain", "fusion", "graphviz", "load_npy", "load_safetensors", "save_npy",
+    "eval", "explain", "fusion", "graphviz", "load_npy", "load_safetensors", "profile", "save_npy",
     "save_safetensors", "stats", "synchronize",
 ]  # fmt: skip
 
@@ -50,7 +51,7 @@ def explain(*arrays: Array, source: bool = False) -> str:
 
 
 def graphviz(*arrays: Array) -> str:
-    """The pending graph."""
+    """The same as a graph, with a box for each kernel."""
     return own_text(lib.tn_graphviz([handle_of(x) for x in arrays], len(arrays)))
 
 
@@ -59,6 +60,22 @@ def _path(path: str | bytes | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise ValueError("a path or a name cannot hold a null character")
     return encoded
+
+
+@dataclass
+class Profile:
+    table: str = ""  # by kernel, once the block has ended
+
+
+@contextmanager
+def profile(trace: str | os.PathLike[str] | None = None) -> Iterator[Profile]:
+    """Times what is evaluated inside `with profile() as p:`, and writes a trace for Perfetto."""
+    check(lib.tn_profile_start(ffi.NULL if trace is None else _path(trace)))
+    result = Profile()
+    try:
+        yield result
+    finally:
+        result.table = own_text(lib.tn_profile_stop())
 
 
 def load_npy(path: str | os.PathLike[str], *, device: Device | str | None = None) -> Array:

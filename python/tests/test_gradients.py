@@ -52,15 +52,26 @@ CASES = {
         M,
         (3, 1),
     ),
-    "choices": (lambda x, y: tc.where(x > y, x**3, tc.clip(y, 0.3, 0.6)) + tc.nextafter(x, y), M, M),
+    "choices": (
+        lambda x, y: tc.where(x > y, x**3, tc.clip(y, 0.3, 0.6)) + tc.nextafter(x, y),
+        M,
+        M,
+    ),
     "slices": (lambda x: x[::-1, 1:, ::2] * x[1, :2, None, 3] + tc.flip(x)[..., :2, :3], CUBE),
     "permutations": (lambda x: tc.reshape(tc.permute_dims(x, (2, 0, 1)), (10, 3)) ** 2, CUBE),
     "overlapping_windows": (lambda x: tc.unfold(tc.unfold(x, 2, 3, 2), 3, 5, 1) ** 2, IMAGE),
     "separate_windows": (lambda x: tc.unfold(tc.unfold(x, 2, 2, 2), 3, 2, 3) ** 2, IMAGE),
     "joins": (lambda x, y: tc.concat([x, y * x, x[:, :0], x], axis=1) ** 2, M, M),
     "many_pieces": (lambda x: tc.stack([x * i for i in range(6)], axis=1) ** 2, M),
-    "pads": (lambda x, v: tc.pad(x, (1, 0), (0, 2), (0, 1), v) * tc.pad(x, (2, -1), (-1, 7)), M, ()),
-    "rolls": (lambda x: tc.tile(tc.roll(tc.tril(x), 2, axis=1), (2, 1)) * tc.repeat(x, 2, axis=0), M),
+    "pads": (
+        lambda x, v: tc.pad(x, (1, 0), (0, 2), (0, 1), v) * tc.pad(x, (2, -1), (-1, 7)),
+        M,
+        (),
+    ),
+    "rolls": (
+        lambda x: tc.tile(tc.roll(tc.tril(x), 2, axis=1), (2, 1)) * tc.repeat(x, 2, axis=0),
+        M,
+    ),
     "slice_assign": (lambda x, y: tc.slice_assign(x, np.s_[1:, ::-2], y) ** 2, M, (3,)),
     "takes": (lambda x: tc.take(x, at(5), axis=0) * tc.take_along_axis(x, at(5, 5), axis=0), M),
     "masks": (lambda x: x[x > 0.5] ** 2, M),
@@ -72,7 +83,11 @@ CASES = {
         )
         for mode in ("assign", "add", "mul", "min", "max")
     },
-    "long_scatter": (lambda x, v: tc.select_assign(x, at(140000), v - 0.5, 0, "add"), (3,), (140000,)),
+    "long_scatter": (
+        lambda x, v: tc.select_assign(x, at(140000), v - 0.5, 0, "add"),
+        (3,),
+        (140000,),
+    ),
     "reductions": (lambda x: tc.sum(x, axis=1) * tc.max(x, axis=1) + tc.min(x) * tc.mean(x), CUBE),
     "statistics": (lambda x: tc.var(x, axis=0) + tc.std(x) * tc.logsumexp(x, axis=0), M),
     "prod": (lambda x: tc.prod(with_zeros(x), axis=1), M),
@@ -112,7 +127,14 @@ def test_rule(name):
         for seed in (50, 51):
             change = STEP * (sample(shapes[i], seed) - 0.5)
             above, below = (
-                float(loss([tc.asarray(x + sign * change if k == i else x) for k, x in enumerate(inputs)]))
+                float(
+                    loss(
+                        [
+                            tc.asarray(x + sign * change if k == i else x)
+                            for k, x in enumerate(inputs)
+                        ]
+                    )
+                )
                 for sign in (1, -1)
             )
             slope = np.sum(np.asarray(gradient) * change) / STEP
@@ -162,7 +184,9 @@ def test_constants_and_ties():
 
 def test_structures_and_failures():
     one = tc.ones(1)
-    value, gradients = tc.value_and_grad(lambda p, k: k * p["a"][0] * p["b"])({"a": [one], "b": one}, 4)
+    value, gradients = tc.value_and_grad(lambda p, k: k * p["a"][0] * p["b"])(
+        {"a": [one], "b": one}, 4
+    )
     assert (value.tolist(), gradients["a"][0].tolist(), gradients["b"].tolist()) == ([4], [4], [4])
     with pytest.raises(ZeroDivisionError):
         tc.value_and_grad(lambda x: 1 // 0)(one)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import tensorcl as tc
@@ -40,3 +42,17 @@ def test_memory():
     assert tc.stats()["pooled_bytes"] > 0
     tc.trim()
     assert tc.stats()["pooled_bytes"] == 0
+
+
+def test_a_profile_has_a_track_for_each_device(devices, tmp_path):
+    with tc.profile(tmp_path / "trace.json") as taken:
+        pieces = tc.shard(tc.asarray(np.ones((40, 20), "f4")), devices)
+        tc.eval(*tc.all_reduce([piece @ piece for piece in pieces]))
+    events = json.loads((tmp_path / "trace.json").read_text())
+    products = [
+        event for event in events if event["name"].startswith("matmul") and event["cat"] == "kernel"
+    ]
+    assert len({event["tid"] for event in products}) == len(set(devices))
+    assert all(event["ts"] > 0 and event["args"]["flops"] == 2 * 20**3 for event in products)
+    assert "matmul" in taken.table
+    assert "uploading" in taken.table

@@ -27,7 +27,16 @@ static void write_explanation(text *out, const void *subject)
     }
 }
 
-static char *explain(const request *r, bool with_source)
+static void write_graph(text *out, const void *subject)
+{
+    const explanation *e = subject;
+    tni_text_printf(out, "digraph tensorcl {\n");
+    for (int i = 0; i < e->request->snapshots.count; i++)
+        tni_plan_draw(e->plans[i], i, out);
+    tni_text_printf(out, "}\n");
+}
+
+static char *plan_and_write(const request *r, void (*write)(text *, const void *), bool with_source)
 {
     plan **plans = calloc((size_t)r->snapshots.count + 1, sizeof(plan *));
     bool planned = plans != NULL;
@@ -37,8 +46,7 @@ static char *explain(const request *r, bool with_source)
                                 s->trace->fusion);
         planned = plans[i] != NULL;
     }
-    char *result =
-        planned ? tni_text_collect(write_explanation, &(explanation){r, plans, with_source}) : NULL;
+    char *result = planned ? tni_text_collect(write, &(explanation){r, plans, with_source}) : NULL;
     for (int i = 0; plans && i < r->snapshots.count; i++)
         tni_plan_free(plans[i]);
     free(plans);
@@ -47,30 +55,19 @@ static char *explain(const request *r, bool with_source)
     return result;
 }
 
-char *tn_explain(const tn_tensor *roots, int count, bool with_source)
+static char *describe(request r, void (*write)(text *, const void *), bool with_source)
 {
-    request r = {.handles = roots, .count = count};
-    char *result = tni_request_open(&r) == TN_OK ? explain(&r, with_source) : NULL;
+    char *result = tni_request_open(&r) == TN_OK ? plan_and_write(&r, write, with_source) : NULL;
     tni_request_close(&r);
     return result;
 }
 
-static void write_graph(text *out, const void *subject)
+char *tn_explain(const tn_tensor *roots, int count, bool with_source)
 {
-    const request *r = subject;
-    tni_text_printf(out, "digraph tensorcl {\n");
-    for (int i = 0; i < r->snapshots.count; i++)
-        tni_trace_draw(r->snapshots.at[i].trace->nodes, r->snapshots.at[i].nodes.count, i, out);
-    tni_text_printf(out, "}\n");
+    return describe((request){.handles = roots, .count = count}, write_explanation, with_source);
 }
 
 char *tn_graphviz(const tn_tensor *roots, int count)
 {
-    request r = {.handles = roots, .count = count};
-    bool opened = tni_request_open(&r) == TN_OK;
-    char *result = opened ? tni_text_collect(write_graph, &r) : NULL;
-    tni_request_close(&r);
-    if (opened && !result)
-        tni_fail_out_of_memory();
-    return result;
+    return describe((request){.handles = roots, .count = count}, write_graph, false);
 }

@@ -134,8 +134,8 @@ static tn_status read_header(tn_safetensors *f)
     json_error_t problem;
     tn_status status =
         json ? tni_read_exactly(f->file, json, length, "header") : tni_fail_out_of_memory();
-    if (status == TN_OK &&
-        !json_is_object(f->header = json_loadb(json, length, JSON_REJECT_DUPLICATES, &problem)))
+    f->header = status == TN_OK ? json_loadb(json, length, JSON_REJECT_DUPLICATES, &problem) : NULL;
+    if (status == TN_OK && !json_is_object(f->header))
         status = tni_fail(TN_ERROR_FILE, "its header is not a JSON object: %s",
                           f->header ? "it is a list" : problem.text);
     free(json);
