@@ -25,9 +25,7 @@ PROMPT = "In 2027, Zoë's café wasn't  busy —\nso she read about tensors, and
 
 
 def run(*command: object) -> str:
-    done = subprocess.run(  # noqa: S603 - the examples of this build
-        list(map(str, command)), capture_output=True, text=True, check=True
-    )
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
     return done.stdout + "\0" + done.stderr
 
 
@@ -60,7 +58,6 @@ def greedy(model: Any, tokens: list[int], count: int) -> tuple[list[int], list[f
     return made, times
 
 
-@torch.inference_mode()
 def compare_gpt2(folder: str, scratch: Path) -> None:
     model = AutoModelForCausalLM.from_pretrained(folder).eval()
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -130,7 +127,8 @@ def compare_training(scratch: Path) -> None:
 def main() -> None:
     enter_environment()
     with tempfile.TemporaryDirectory() as scratch:
-        compare_gpt2(sys.argv[1], Path(scratch))
+        with torch.inference_mode():
+            compare_gpt2(sys.argv[1], Path(scratch))
         compare_training(Path(scratch))
 
 

@@ -35,7 +35,7 @@ def enter_environment() -> None:
         # These two hold NumPy to older kernels.
         limits = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
         others = {name: value for name, value in os.environ.items() if name not in limits}
-        os.execve(sys.executable, sys.orig_argv, others | ENVIRONMENT)  # noqa: S606
+        os.execve(sys.executable, sys.orig_argv, others | ENVIRONMENT)
 
 
 class Row(NamedTuple):

@@ -7,7 +7,7 @@ ROWS, LONGEST_SIDE = 20, 4000
 
 
 def main() -> None:
-    generator = random.Random(int(sys.argv[1]))  # noqa: S311 - shapes are no secret
+    generator = random.Random(int(sys.argv[1]))
     for row in range(ROWS):
         # Every other row is uniform in the logarithm, which gives thin and small shapes.
         m, k, n = (

@@ -93,7 +93,7 @@ def sweep(size: str, step: int, pattern: str, folder: Path) -> Iterator[Result]:
         names |= {name: upload(values) for name, values in inputs.items()}
         names |= {name: names[name][:, ::step] for name in MATRICES} | {"R": rows, "C": columns}
     command = ["bench/timer", *(f"{name}={folder / name}.npy" for name in inputs)]
-    with subprocess.Popen(command, stdin=-1, stdout=-1, text=True, bufsize=1) as timer:  # noqa: S603
+    with subprocess.Popen(command, stdin=-1, stdout=-1, text=True, bufsize=1) as timer:
         assert timer.stdin and timer.stdout
         for in_c, in_numpy, in_python in read_operations():
             used = [name for name in MATRICES if re.search(rf"\b{name}\b", in_c)]

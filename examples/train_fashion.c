@@ -85,7 +85,7 @@ static tn_tensor loss_of(const tn_tensor *parameters, int count, void *context)
     tn_shard(batch->images, 0, devices, NULL, device_count, images);
     tn_shard(batch->labels, 0, devices, NULL, device_count, labels);
     for (int d = 0; d < device_count; d++) {
-        tn_tensor copies[PARAMETERS];
+        tn_tensor copies[PARAMETERS] = {{0}};
         for (int i = 0; i < count; i++)
             copies[i] = tn_to_device(parameters[i], devices[d]);
         losses[d] = tn_cross_entropy(logits_of(copies, images[d]), labels[d]);

@@ -138,13 +138,14 @@ static tn_tensor upload(tn_device *device, const offer *o, const void *data)
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature
 static void float_maximum(void *other, void *own, int *count, MPI_Datatype *type)
 {
-#define KEEP_GREATER(T) \
-    for (T *a = own, *b = other; a < (T *)own + *count; a++, b++) /* NOLINT: T is a type */ \
-    *a = *a > *b || isnan(*a) ? *a : *b
-    if (*type == MPI_FLOAT)
-        KEEP_GREATER(float);
-    else
-        KEEP_GREATER(double);
+    for (int i = 0; i < *count; i++) {
+        if (*type == MPI_FLOAT &&
+            (((float *)other)[i] > ((float *)own)[i] || isnan(((float *)other)[i])))
+            ((float *)own)[i] = ((float *)other)[i];
+        if (*type == MPI_DOUBLE &&
+            (((double *)other)[i] > ((double *)own)[i] || isnan(((double *)other)[i])))
+            ((double *)own)[i] = ((double *)other)[i];
+    }
 }
 
 static bool reduce_in_place(collective *c, tn_reduction reduction)

@@ -1,6 +1,8 @@
 """Libraries that were written for any array API namespace."""
 
 import os
+import re
+from pathlib import Path
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it on import
 
@@ -35,3 +37,11 @@ def test_client(call):
     result = call(tensorcl.asarray(HOST))
     assert isinstance(result, tensorcl.Array)
     np.testing.assert_allclose(np.asarray(result), call(HOST), rtol=1e-4, atol=1e-5)
+
+
+def test_the_code_in_the_docs():
+    root = Path(os.environ.get("TENSORCL_SOURCE", Path(__file__).parents[2]))
+    pages = (root / "README.md").read_text() + (root / "docs/python.md").read_text()
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", pages, flags=re.DOTALL)), names)  # noqa: S102
+    assert names["slope"].shape == (3, 3)

@@ -48,7 +48,10 @@ def taps(x, window, stride, padding, dilation, filling):
     x = np.pad(x, [(0, 0), (0, 0), *((p, p) for p in padding)], constant_values=filling)
     for place in itertools.product(*map(range, window)):
         spans = zip(place, window, stride, dilation, x.shape[2:], strict=True)
-        yield place, x[..., *(slice(i * d, n - (w - 1 - i) * d, s) for i, w, s, d, n in spans)]
+        yield (
+            (..., *place),
+            x[(..., *(slice(i * d, n - (w - 1 - i) * d, s) for i, w, s, d, n in spans))],
+        )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +70,7 @@ def test_conv(size, window, stride, padding, dilation, groups):
         first = o // (8 // groups) * w.shape[1]
         dense[o, first : first + w.shape[1]] = w[o]
     wanted = b.reshape(-1, *[1] * len(size)) + sum(
-        np.einsum("oc,bc...->bo...", dense[..., *place], met)
+        np.einsum("oc,bc...->bo...", dense[place], met)
         for place, met in taps(x, window, stride, padding, dilation, 0)
     )
     assert_close(tc.conv(*map(tc.asarray, (x, w, b)), stride, padding, dilation, groups), wanted)
@@ -93,7 +96,10 @@ def test_layers_name_what_does_not_fit():
 
 def test_safetensors_round_trip(tmp_path):
     path = tmp_path / "x.safetensors"
-    arrays = {name: np.arange(6).reshape(2, 3).astype(name) for name in "? i1 u2 f2 f4 i8".split()}
+    arrays = {
+        name: np.arange(6).reshape(2, 3).astype(name)
+        for name in ["?", "i1", "u2", "f2", "f4", "i8"]
+    }
     arrays |= {'a "name" \\ é\n': np.array(7, "f4"), "empty": np.zeros((0, 3), "u4")}
     safetensors.numpy.save_file(arrays, path, metadata={"format": "np"})
     tc.save_safetensors(tc.load_safetensors(path), path)

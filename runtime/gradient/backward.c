@@ -56,14 +56,26 @@ static void propagate(call *c, const tape *t, slope *slopes)
     }
 }
 
+static void mark_inputs_read(const node *n, const tape *t, slope *slopes)
+{
+    for (int k = 0; k < MAX_INPUTS && n->inputs[k]; k++)
+        if (n->inputs[k]->tapes & t->bit)
+            slopes[n->inputs[k]->scratch].is_read = true;
+}
+
 /* The value may be evaluated before its gradients. What they read must then be stored on the way,
  * or a product that was fused into something else would run again. */
 static void mark_saved_values(const call *c, const tape *t, slope *slopes)
 {
     for (const node *made = c->made; made; made = made->next_made)
-        for (int k = 0; k < MAX_INPUTS && made->inputs[k]; k++)
-            if (below_views(made->inputs[k])->tapes & t->bit)
-                slopes[below_views(made->inputs[k])->scratch].is_read = true;
+        mark_inputs_read(made, t, slopes);
+    for (size_t i = t->count; i-- > 0;) {
+        if (slopes[i].is_read &&
+            is_pending_view(t->steps[i].result)) { /* it is read where it lies */
+            slopes[i].is_read = false;
+            mark_inputs_read(t->steps[i].result, t, slopes);
+        }
+    }
     for (size_t i = 0; i < t->count; i++) {
         node *n = t->steps[i].result;
         slopes[i].follows_product = n->op.kind == OP_MATMUL && !n->buffer;

@@ -264,7 +264,7 @@ static node *with_gradient_as_slice(call *c, node *padded, const padding *axes, 
 node *tni_pad(call *c, node *x, tn_dims low, tn_dims high, tn_dims interior, node *value)
 {
     tn_dims shape = tni_dims_of(x);
-    padding axes[TN_MAX_RANK];
+    padding axes[TN_MAX_RANK] = {{0}};
     for (int i = 0; i < shape.count; i++) {
         padding *p = &axes[i];
         p->low = amount_on(c, "the low padding", low, i, shape.count, -MAX_ELEMENTS);

@@ -71,7 +71,7 @@ static node *windows(call *c, node *x, const sliding *s, node *filling)
                 DIMS_TEXT(s->window), DIMS_TEXT(s->dilation), SHAPE_TEXT(x));
         v.shape.at[2 + i] = s->window.at[i];
         v.step[2 + i] = s->dilation.at[i];
-        v.shape.at[2 + count + i] = ceil_div(room, s->stride.at[i]);
+        v.shape.at[2 + count + i] = ceil_div(room, max64(s->stride.at[i], 1));
         v.source_axis[2 + count + i] = (int8_t)(2 + i);
         v.step[2 + count + i] = s->stride.at[i];
     }
