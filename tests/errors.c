@@ -80,6 +80,8 @@ START_TEST(messages_name_the_operation_and_the_values)
         {tn_pad(x, TN_DIMS(0, -4), none, none, TN_NONE), TN_ERROR_SHAPE,
          "pad: the shape [2, -1] has a negative size"},
         {tn_bitcast(x, TN_F64), TN_ERROR_DTYPE, "bitcast: f32 and f64 are not numbers of one size"},
+        {tn_diff(tn_ones(device(), TN_F32, TN_DIMS(1LL << 40)), 1LL << 39, 0), TN_ERROR_ARGUMENT,
+         "diff: n must be 0 to 1024"},
         {tn_topk(x, 4, 1), TN_ERROR_ARGUMENT, "topk: k must be 0 to 3, not 4"},
         {tn_sort(tn_broadcast_to(tn_int(1), TN_DIMS(1LL << 32)), 0, false), TN_ERROR_ARGUMENT,
          "sort: the length of a sorted axis"},

@@ -33,7 +33,7 @@ TN_API tn_tensor tn_pad(tn_tensor x, tn_dims low, tn_dims high, tn_dims interior
 TN_API tn_tensor tn_tril(tn_tensor x, int64_t k);
 TN_API tn_tensor tn_triu(tn_tensor x, int64_t k);
 
-/* x[1:] - x[:-1] along an axis, `n` times over; for bool, whether they differ. */
+/* x[1:] - x[:-1] along an axis, `n` times over (up to 1024); for bool, whether they differ. */
 TN_API tn_tensor tn_diff(tn_tensor x, int64_t n, int64_t axis);
 
 #endif

@@ -8,6 +8,9 @@
 /* A fused concat reads every piece for every element, so it does not scale to many. */
 enum { MAX_FUSED_PIECES = 4 };
 
+/* Each adds nodes, and doubles any noise: by this one, even f64 has overflowed. */
+enum { MAX_DIFFERENCES = 1024 };
+
 /* The coordinates on one axis of a result, from `first` on. All of them are within `reach` of 0. */
 static node *coordinates(call *c, const node *x, int axis, int64_t length, int64_t first,
                          int64_t reach)
@@ -326,6 +329,7 @@ tn_tensor tn_diff(tn_tensor x, int64_t n, int64_t axis)
     int along = tni_axis(&c, rest, axis);
     if (tni_check_range(&c, "n", n, 0, INT64_MAX) && n >= rest->op.shape[along])
         return tni_call_end(&c, tni_narrow(&c, rest, along, 0, 0));
+    tni_check_range(&c, "n", n, 0, MAX_DIFFERENCES);
     for (; n > 0 && !c.failed; n--) {
         int64_t length = rest->op.shape[along] - 1;
         node *pair[MAX_INPUTS] = {tni_narrow(&c, rest, along, 1, length),
