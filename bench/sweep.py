@@ -4,6 +4,7 @@ Start it in a build folder. It needs the binding and SciPy.
 """
 
 import argparse
+import functools
 import re
 import statistics
 import subprocess
@@ -65,8 +66,13 @@ def flattened(results: tuple[Any, ...]) -> list[Any]:
     return [x for r in results for x in (r if isinstance(r, tuple | list) else [r])]
 
 
+def bound(expression: str, names: dict[str, Any]) -> Callable[[], tuple[Any, ...]]:
+    function = function_of(Row("", expression, dict.fromkeys(MATRICES, "")), names)
+    return functools.partial(function, *(names[name] for name in MATRICES))
+
+
 def time_python(expression: str, names: dict[str, Any]) -> float:
-    function = function_of(Row("", expression, {}), names)
+    function = bound(expression, names)
 
     def run() -> None:
         tc.eval(*flattened(function()))
@@ -76,7 +82,7 @@ def time_python(expression: str, names: dict[str, Any]) -> float:
 
 
 def time_numpy(expression: str, names: dict[str, Any]) -> float:
-    function = function_of(Row("", expression, {}), names)
+    function = bound(expression, names)
     return median_ms(lambda: [np.asarray(x, order="C") for x in flattened(function())])
 
 
@@ -91,7 +97,7 @@ def sweep(size: str, step: int, pattern: str, folder: Path) -> Iterator[Result]:
     ours |= {"rng": tc.Generator(0), "to_device": lambda x: x.to_device(x.device)}
     for names, upload in (theirs, np.asarray), (ours, tc.asarray):
         names |= {name: upload(values) for name, values in inputs.items()}
-        names |= {name: names[name][:, ::step] for name in MATRICES} | {"R": rows, "C": columns}
+        names |= {"R": rows, "C": columns}
     command = ["bench/timer", *(f"{name}={folder / name}.npy" for name in inputs)]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True, bufsize=1) as timer:
         assert timer.stdin and timer.stdout
@@ -99,12 +105,19 @@ def sweep(size: str, step: int, pattern: str, folder: Path) -> Iterator[Result]:
             used = [name for name in MATRICES if re.search(rf"\b{name}\b", in_c)]
             if not re.search(pattern, in_c) or (step > 1 and not used):
                 continue
+            # Made anew in each run, since a view that has once been stored is contiguous.
             views = "".join(f"{name} = {name}[:, ::{step}]; " for name in used if step > 1)
             sized = re.sub(r"\b[RC]\b", lambda name: str(ours[name[0]]), in_c)
             print(views + sized, file=timer.stdin)
             c = float(timer.stdout.readline())
             case = f"{size}, {'strided' if step > 1 else 'contiguous'}"
-            yield Result(case, in_c, c, time_python(in_python, ours), time_numpy(in_numpy, theirs))
+            yield Result(
+                case,
+                in_c,
+                c,
+                time_python(views + in_python, ours),
+                time_numpy(views + in_numpy, theirs),
+            )
 
 
 def report(results: list[Result], shown: int) -> None:
@@ -131,6 +144,7 @@ def main() -> None:
     parser.add_argument("--shown", type=int, default=20, help="of the worst of each size")
     options = parser.parse_args()
     enter_environment()
+    np.seterr(all="ignore")
     with tempfile.TemporaryDirectory() as folder:
         cases = [(size, step) for size in options.sizes.split(",") for step in (1, 2)]
         results = [r for case in cases for r in sweep(*case, options.pattern, Path(folder))]

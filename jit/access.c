@@ -88,9 +88,9 @@ void tni_emit_address(emitter *e, const value *v, instruction *in)
     int base = tni_emit_base(e, v->index);
     bool regular = same_in_all_lanes(e, base);
     if (regular && lane_stride(e, v->index) == 1) {
-        /* A part of a cache line is written past the cache only if the rest follows at once. */
-        bool streams = v->kind == IN_STORE && e->s->streams &&
-                       (tni_dtypes[v->dtype].size >= 4 || e->s->band == 1);
+        /* Only whole cache lines: a part that is written past the cache can take 50 times as long.
+         */
+        bool streams = v->kind == IN_STORE && e->s->streams && tni_dtypes[v->dtype].size >= 4;
         access_mode aligned = streams ? ACCESS_STREAMING : ACCESS_ALIGNED;
         in->access = (uint8_t)(is_aligned(e, v->index) ? aligned : ACCESS_VECTOR);
         in->operands[1] = tni_emit_term(e, base, e->counters[LOOP_LANES], 1);

@@ -121,8 +121,8 @@ typedef enum type_rule {
     MATH_PRIMITIVE(X, ACOSH, acosh, 40) \
     MATH_PRIMITIVE(X, ATANH, atanh, 40) \
     MATH_PRIMITIVE(X, ERF, erf, 20) \
-    X(ATAN2, atan2, 2, FLOAT, 40, CL_FLOAT("($T)($EACH(atan2($0.s$L, $1.s$L)))"), atan2(a, b), 0) \
-    X(HYPOT, hypot, 2, FLOAT, 20, CL_FLOAT("($T)($EACH(hypot($0.s$L, $1.s$L)))"), hypot(a, b), 0) \
+    X(ATAN2, atan2, 2, FLOAT, 40, CL_FLOAT("tn_atan2_$S($0, $1)"), atan2(a, b), 0) \
+    X(HYPOT, hypot, 2, FLOAT, 20, CL_FLOAT("tn_hypot_$S($0, $1)"), hypot(a, b), 0) \
     X(LOGADDEXP, logaddexp, 2, FLOAT, 45, CL_FLOAT("tn_logaddexp_$S($0, $1)"), \
       a == b ? a + M_LN2 : fmax(a, b) + log1p(exp(-fabs(a - b))), 0) \
     X(COPYSIGN, copysign, 2, FLOAT, 1, CL_FLOAT("copysign($0, $1)"), copysign(a, b), 0) \

@@ -9,6 +9,7 @@ enum {
     GPU_MIN_ITEMS_ACROSS = 16, /* keeps a team's neighbours coalesced where it walks down columns */
     GPU_SCAN_TEAM = 16,        /* each member adds up the shares of all the others */
     ROUTINE_WIDTH = 8,
+    SHORT_STEP = 4,
     BAND_ROWS = 16,
     CPU_BAND_ROWS = 32,
     CPU_MIN_TILE_ROWS = 3,
@@ -39,12 +40,14 @@ static bool walks_row(const lowered *k, affine index)
     return false;
 }
 
-static int contiguous_accesses(const lowered *k, int axis, bool only_in_rows)
+/* Those that move along an axis by 1 up to `step`, forwards. */
+static int close_accesses(const lowered *k, int axis, int step, bool only_in_rows)
 {
     int count = 0;
     for (int i = 0; i < k->values.count; i++) {
         const value *v = &k->values.at[i];
-        count += is_access(v) && tni_index_factor(v->index, axis) == 1 &&
+        int64_t factor = tni_index_factor(v->index, axis);
+        count += is_access(v) && factor >= 1 && factor <= step &&
                  (!only_in_rows || walks_row(k, v->index));
     }
     return count;
@@ -77,7 +80,10 @@ static int choose_lane_axis(const compiler *c, const lowered *k, bool has_steps)
         if (!can_carry_lanes(k, axis))
             continue;
         int64_t filled = min64(extent_of_role(k, k->axes[axis].role), enough);
-        int64_t score = filled * (k->values.count + 1) + contiguous_accesses(k, axis, false);
+        /* Where nothing in the row is contiguous, short steps are the next best. */
+        int64_t close =
+            max64(close_accesses(k, axis, 1, false), close_accesses(k, axis, SHORT_STEP, true));
+        int64_t score = filled * (k->values.count + 1) + close;
         if (score >= best_score) {
             best = axis;
             best_score = score;
@@ -237,7 +243,7 @@ schedule tni_schedule(const compiler *c, const lowered *k, int64_t bytes_moved)
     /* Walking down one column at a time would take a cache line from each page. */
     s.sweeps = !c->device->gpu_schedule && s.has_steps && !s.lanes_along_row && k->tile == 1 &&
                k->order != ORDER_SERIAL && s.vectors >= 4 && bytes_moved > 256 * KIB &&
-               contiguous_accesses(k, lane_axis, true) > 0;
+               close_accesses(k, lane_axis, 1, true) > 0;
     if (c->device->gpu_schedule)
         spread_over_gpu(c->device, largest_team(c->device, k, &s), &s);
     else

@@ -7,11 +7,6 @@ static inline $T tn_$F_$S($T x)
     return $F(x);
 }
 
-static inline $T tn_pow_float($T a, $T b)
-{
-    return pow(a, b);
-}
-
 /* PoCL builds mul_hi from 16-bit pieces. */
 static inline uint tn_high_half_uint(uint a, uint b)
 {
@@ -56,12 +51,32 @@ static inline $T tn_limit_float($T x, float low, float high)
 }
 
 /* 2^n is applied in halves, so that it reaches both infinity and the denormals. */
-static inline $T tn_exp_float($T x)
+static inline $T tn_scaled_exp_float($T x, int doublings)
 {
     $M n;
-    const $T fraction = tn_exp_fraction_float(tn_limit_float(x, -104.0f, 89.0f), &n);
+    const $T fraction = tn_exp_fraction_float(tn_limit_float(x, -104.0f, 90.0f), &n);
     const $T first = tn_power_of_two_float(n >> 1);
-    return fma(fraction, first, first) * tn_power_of_two_float(n - (n >> 1));
+    return fma(fraction, first, first) * tn_power_of_two_float(n - (n >> 1) + doublings);
+}
+
+static inline $T tn_exp_float($T x)
+{
+    return tn_scaled_exp_float(x, 0);
+}
+
+static inline $T tn_cosh_float($T x)
+{
+    const $T larger = tn_scaled_exp_float(fabs(x), -1);
+    return larger + 0.25f / larger;
+}
+
+/* Below 1 the difference would cancel, and the series is short. */
+static inline $T tn_sinh_float($T x)
+{
+    const $T larger = tn_scaled_exp_float(fabs(x), -1), s = x * x;
+    $T p = fma(s, ($T)(1.0f / 362880), ($T)(1.0f / 5040));
+    p = fma(s, fma(s, p, ($T)(1.0f / 120)), ($T)(1.0f / 6));
+    return s < 1.0f ? fma(x * s, p, x) : copysign(larger - 0.25f / larger, x);
 }
 
 static inline $T tn_expm1_float($T x)
@@ -97,14 +112,20 @@ static inline $T tn_erf_float($T x)
     return fabs(x) >= 3.925f ? copysign(($T)(1), x) : tn_limit_float(limited * p / q, -1.0f, 1.0f);
 }
 
-/* log(x) = exponent * log(2) + the result, for finite positive x. */
-static inline $T tn_log_fraction_float($T x, $T *exponent)
+/* x = 2^exponent * (1 + the result), for finite positive x. */
+static inline $T tn_split_power_float($T x, $T *exponent)
 {
     const $M denormal = x < 0x1p-126f;
     const $U bits = as_$U(denormal ? x * 0x1p23f : x);
     const $M n = as_$M(bits - 0x3f3504f3u) >> 23; /* leaves a factor from sqrt(1/2) to sqrt(2) */
-    const $T f = as_$T(bits - (as_$U(n) << 23)) - 1.0f;
     *exponent = convert_$T(n - (denormal & 23));
+    return as_$T(bits - (as_$U(n) << 23)) - 1.0f;
+}
+
+/* log(x) = exponent * log(2) + the result. */
+static inline $T tn_log_fraction_float($T x, $T *exponent)
+{
+    const $T f = tn_split_power_float(x, exponent);
     $T p = fma(f, ($T)(-0.0763632134f), ($T)(0.127636597f));
     p = fma(f, p, ($T)(-0.131605014f));
     p = fma(f, p, ($T)(0.14201504f));
@@ -152,6 +173,88 @@ static inline $T tn_log1p_float($T x)
     const $T result = tn_log_float(sum);
     const $T lost = sum > 0.0f && sum < INFINITY ? (x - (sum - 1.0f)) / sum : ($T)(0);
     return x == 0.0f ? x : result + lost;
+}
+
+static inline $T tn_atanh_float($T x)
+{
+    return copysign(0.5f * tn_log1p_float(2.0f * fabs(x) / (1.0f - fabs(x))), x);
+}
+
+/* log(x) as the result plus `low`, from the series of 2 atanh(s) for s = f / (2 + f). */
+static inline $T tn_long_log_float($T x, $T *low)
+{
+    $T exponent;
+    const $T f = tn_split_power_float(x, &exponent), d = 2.0f + f, s = f / d, z = s * s;
+    const $T s_low = fma(-s, f - (d - 2.0f), fma(-s, d, f)) / d;
+    $T p = fma(z, ($T)(2.0f / 11), ($T)(2.0f / 9));
+    p = fma(z, fma(z, fma(z, p, ($T)(2.0f / 7)), ($T)(2.0f / 5)), ($T)(2.0f / 3));
+    const $T whole = exponent * 0.693145752f, sum = whole + 2.0f * s; /* the products are exact */
+    const $T small = fma(exponent, ($T)(1.42860677e-6f), (whole - sum) + 2.0f * s + 2.0f * fma(s_low, z, s_low));
+    const $T rest = fma(s * z, p, small), high = sum + rest;
+    *low = rest - (high - sum);
+    return high;
+}
+
+/* exp(x + low), near enough that a power which is a float comes out as that. */
+static inline $T tn_long_exp_float($T x, $T low)
+{
+    $M n;
+    const $T limited = tn_limit_float(x, -105.0f, 90.0f);
+    const $T k = tn_nearest_multiple_float(limited, 1.44269502f, &n), r = fma(k, ($T)(-0.693147182f), limited);
+    const $T r_low = fma(k, ($T)(1.90465421e-9f), limited == x ? low : ($T)(0));
+    $T p = fma(r, fma(r, ($T)(1.0f / 40320), ($T)(1.0f / 5040)), ($T)(1.0f / 720));
+    p = fma(r, fma(r, fma(r, fma(r, p, ($T)(1.0f / 120)), ($T)(1.0f / 24)), ($T)(1.0f / 6)), ($T)(0.5f));
+    const $T line = 1.0f + r, curve = fma(r * r, p, (1.0f - line) + r);
+    const $T value = line + fma(r_low, line + curve, curve);
+    return value * tn_power_of_two_float(n >> 1) * tn_power_of_two_float(n - (n >> 1));
+}
+
+static $R $T tn_far_pow_float($T a, $T b)
+{
+    return pow(a, b);
+}
+
+/* Zeros, infinities, NaN and negative bases go to the driver. */
+static inline $T tn_pow_float($T a, $T b)
+{
+    $T low;
+    const $T high = tn_long_log_float(a, &low), product = b * high;
+    const $T near = tn_long_exp_float(product, fma(b, low, fma(b, high, -product)));
+    const $M far = ~((a > 0.0f) & (a < INFINITY) & (fabs(b) < INFINITY));
+    return tn_is_clear_int(far) ? near : far ? tn_far_pow_float(a, b) : near;
+}
+
+static $R $T tn_far_fmod_float($T a, $T b)
+{
+    return ($T)($EACH(fmod(a.s$L, b.s$L)));
+}
+
+/* A small quotient is at most 1 off, and with the right one the remainder is exact. */
+static inline $T tn_fmod_float($T a, $T b)
+{
+    const $T x = fabs(a), y = fabs(b), guess = rint(x / y);
+    const $T quotient = fma(-guess, y, x) < 0.0f ? guess - 1.0f : guess;
+    const $T near = copysign(fma(-quotient, y, x), a);
+    const $M far = ~((guess < 0x1p20f) & (y < INFINITY));
+    return tn_is_clear_int(far) ? near : far ? tn_far_fmod_float(a, b) : near;
+}
+
+static inline $T tn_hypot_float($T a, $T b)
+{
+    const $T larger = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
+    const $T scale = larger > 0x1p50f ? ($T)(0x1p-70f) : larger < 0x1p-50f ? ($T)(0x1p100f) : ($T)(1);
+    const $T x = a * scale, y = b * scale;
+    return (fabs(a) == INFINITY) | (fabs(b) == INFINITY) ? ($T)(INFINITY) : sqrt(fma(x, x, y * y)) / scale;
+}
+
+static inline $T tn_atan2_float($T y, $T x)
+{
+    const $T rise = fabs(y), run = fabs(x);
+    const $M steep = rise > run;
+    const $T slope = (steep ? run : rise) / (steep ? rise : run);
+    const $T small = atan(rise != run ? slope : rise == 0.0f ? ($T)(0) : ($T)(1));
+    const $T acute = steep ? M_PI_2_F - small : small;
+    return copysign(as_$M(x) < 0 ? M_PI_F - acute : acute, y);
 }
 
 /* The sine and cosine of x less the nearest multiple of pi/2, and that multiple. */

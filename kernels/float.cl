@@ -31,6 +31,16 @@ static inline $T tn_fmod_$S($T a, $T b)
     return ($T)($EACH(fmod(a.s$L, b.s$L)));
 }
 
+static inline $T tn_atan2_$S($T a, $T b)
+{
+    return ($T)($EACH(atan2(a.s$L, b.s$L)));
+}
+
+static inline $T tn_hypot_$S($T a, $T b)
+{
+    return ($T)($EACH(hypot(a.s$L, b.s$L)));
+}
+
 static inline $M tn_float_floors_lower_$S($T rest, $T b)
 {
     return (rest != ($T)(0)) & ((rest < ($T)(0)) != (b < ($T)(0)));

@@ -147,6 +147,7 @@ static $Y $T tn_load_strided_$S(global const $S *from, $I at, $I stride, $I last
 {
     if (at > last_start)
         return tn_load_apart_$S(from, at, stride, live);
+    $EACH(0x$L < stride ? tn_prefetch(from + at + (64 + 0x$L) * $N) : (void)0);
     const union {
         $T vectors[$N];
         $S elements[$N * $N];

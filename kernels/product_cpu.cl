@@ -49,8 +49,10 @@ static $Y $T tn_read_$S(global const $S *from, long stride, long left)
 {
     if (left <= 0)
         return ($T)(0);
+    if (stride != 1 && left >= $N)
+        return ($T)($EACH(from[0x$L * stride]));
     if (stride != 1)
-        return tn_read_apart_$S(from, stride, left < $N ? left : $N);
+        return tn_read_apart_$S(from, stride, left);
     return left >= $N ? tn_load_whole_$S(from)
                       : tn_first_lanes_$S(tn_load_tail_$S(from, left), left, ($T)(0));
 }

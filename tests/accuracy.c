@@ -21,9 +21,10 @@ static const struct function {
     { \
 #name, tn_##name, name, ulps \
     }
-    FUNCTION(exp, 3), FUNCTION(expm1, 3), FUNCTION(tanh, 5), FUNCTION(sigmoid, 5),
-    FUNCTION(log, 3), FUNCTION(log1p, 2), FUNCTION(log2, 3), FUNCTION(log10, 3),
-    FUNCTION(sin, 4), FUNCTION(cos, 4),   FUNCTION(tan, 5),  FUNCTION(erf, 16),
+    FUNCTION(exp, 3),  FUNCTION(expm1, 3), FUNCTION(tanh, 5),  FUNCTION(sigmoid, 5),
+    FUNCTION(log, 3),  FUNCTION(log1p, 2), FUNCTION(log2, 3),  FUNCTION(log10, 3),
+    FUNCTION(sin, 4),  FUNCTION(cos, 4),   FUNCTION(tan, 5),   FUNCTION(erf, 16),
+    FUNCTION(sinh, 4), FUNCTION(cosh, 4),  FUNCTION(atanh, 5),
 };
 
 static double ulps_off(float got, double exact)
@@ -62,6 +63,42 @@ START_TEST(within_the_ulp_limit)
 }
 END_TEST
 
+/* Any bits at all, and then numbers of everyday size. */
+static float random_float(bool everyday)
+{
+    uint32_t bits = (uint32_t)random_below(1LL << 32);
+    float x = 0;
+    memcpy(&x, &bits, sizeof x);
+    return everyday ? ldexpf((float)(int32_t)bits, -25 - (int)random_below(8)) : x;
+}
+
+START_TEST(pairs_are_within_the_ulp_limit)
+{
+    static const struct {
+        tn_tensor (*ours)(tn_tensor x, tn_tensor y);
+        double (*exact)(double x, double y);
+        double ulps;
+    } pairs[] = {{tn_pow, pow, 16}, {tn_atan2, atan2, 6}, {tn_hypot, hypot, 4}, {tn_fmod, fmod, 0}};
+    float(*data)[CHUNK] = test_alloc(3 * sizeof *data);
+    for (int i = 0; i < CHUNK; i++) {
+        data[0][i] = random_float(i & 1);
+        data[1][i] = random_float(i & 2);
+    }
+    tn_tensor x = tn_from_data(device(), TN_F32, TN_DIMS(CHUNK), data[0], sizeof *data);
+    tn_tensor y = tn_from_data(device(), TN_F32, TN_DIMS(CHUNK), data[1], sizeof *data);
+    EXPECT_OK(tn_into_data(pairs[_i].ours(x, y), data[2], sizeof *data));
+    for (int i = 0; i < CHUNK; i++) {
+        double off = ulps_off(data[2][i], pairs[_i].exact(data[0][i], data[1][i]));
+        EXPECT(off <= pairs[_i].ulps, "%a and %a give %a, %.2f ulp off", data[0][i], data[1][i],
+               data[2][i], off);
+    }
+    if (_i == 0 && strcmp(tn_device_describe(device())->schedule, "cpu") == 0)
+        EXPECT_VALUES(tn_pow(VECTOR(TN_F32, 2, 10, 3, 7, 49, 0.1F, FLT_MAX),
+                             VECTOR(TN_F32, -140, 10, 15, 8, 0.5, 1, 1)),
+                      0x1p-140, 1e10, 14348907, 5764801, 7, 0.1F, FLT_MAX);
+}
+END_TEST
+
 START_TEST(one_lane_does_not_spoil_the_others)
 {
     tn_tensor (*const trigonometry[])(tn_tensor) = {tn_sin, tn_cos, tn_tan};
@@ -84,5 +121,6 @@ void add_accuracy_tests(Suite *suite)
 {
     TCase *tests = area(suite, "accuracy");
     tcase_add_loop_test(tests, within_the_ulp_limit, 0, COUNT_OF(functions));
+    tcase_add_loop_test(tests, pairs_are_within_the_ulp_limit, 0, 4);
     tcase_add_loop_test(tests, one_lane_does_not_spoil_the_others, TN_F32, TN_DTYPE_COUNT);
 }
