@@ -125,7 +125,7 @@ static void block_for_streaming(blocking *b, int64_t room, int64_t vectors)
     product_tile *tile = &b->code.tile;
     int sums = tile->rows * tile->vectors;
     tile->rows = (int)min64(ceil_power_of_two(b->gemm->a.rows), sums < FEW_ROWS ? 4 : FEW_ROWS);
-    tile->vectors = (int)clamp64(sums / tile->rows, 1, vectors > 8 ? sums / 3 : tile->vectors);
+    tile->vectors = (int)max64(min64(sums / tile->rows, vectors > 8 ? sums / 3 : tile->vectors), 1);
     int64_t rows = round_up(b->gemm->a.rows, tile->rows);
     b->depth = min64(vectors > 8 ? CPU_STREAMED_DEPTH : CPU_NARROW_DEPTH, b->part_length);
     set_blocks(b, rows, min64(room / 4, room - LEFT_VECTORS * round_up(b->depth, 16)) / rows,

@@ -152,6 +152,8 @@ WRAP(clGetDeviceInfo, cl_int, cl_device_id id, cl_device_info property, size_t s
     for (size_t i = 0; i < sizeof posed / sizeof *posed; i++)
         if (property == posed[i][0] && posed[i][1] != 0)
             *(cl_ulong *)value = posed[i][1];
+    if (property == CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT && shim_pose.float_lanes)
+        *(cl_uint *)value = shim_pose.float_lanes;
     if (property == CL_DEVICE_DOUBLE_FP_CONFIG && shim_pose.lacks_f64)
         *(cl_ulong *)value = 0;
     return code;

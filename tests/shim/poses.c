@@ -32,6 +32,19 @@ START_TEST(a_lesser_gpu)
 }
 END_TEST
 
+START_TEST(a_cpu_with_narrow_vectors)
+{
+    static const int shapes[][3] = {{1, 50, 300}, {7, 50, 300}, {50, 4000, 40}};
+    setenv("TENSORCL_SCHEDULE", "cpu", 1);
+    shim_pose.float_lanes = _i ? 8 : 1;
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        array a = array_random(TN_F32, TN_DIMS(shapes[i][0], shapes[i][1]), -3, 3);
+        array b = array_random(TN_F32, TN_DIMS(shapes[i][1], shapes[i][2]), -3, 3);
+        EXPECT_ARRAY(tn_matmul(upload(a), upload(b)), array_matmul(a, b));
+    }
+}
+END_TEST
+
 START_TEST(a_device_without_f64)
 {
     shim_pose.lacks_f64 = true;
@@ -164,6 +177,7 @@ static void add_pose_tests(Suite *suite)
 {
     TCase *tests = area(suite, "poses");
     tcase_add_loop_test(tests, a_lesser_gpu, 0, 3);
+    tcase_add_loop_test(tests, a_cpu_with_narrow_vectors, 0, 2);
     tcase_add_test(tests, a_device_without_f64);
     tcase_add_test(tests, a_gpu_gives_clblast_only_large_products);
     tcase_add_test(tests, allocations_that_fail_at_enqueue);

@@ -28,6 +28,7 @@ typedef struct pose {
     cl_device_type type;
     bool lacks_f64;
     size_t group_size;
+    cl_uint float_lanes;
     cl_ulong local_bytes, buffer_bytes;
     long bytes_before_enqueues_fail;
     bool breaks_builds;
