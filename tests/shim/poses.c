@@ -117,6 +117,7 @@ START_TEST(a_full_disk_loses_nothing)
     EXPECT_VALUES(tn_load_npy(device(), path), 1, 2);
     glob_t files;
     ck_assert(glob(scratch_path("*"), 0, NULL, &files) == 0 && files.gl_pathc == 1);
+    globfree(&files);
 }
 END_TEST
 
