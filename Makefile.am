@@ -177,7 +177,7 @@ dist-hook:
 	python/tests/*.py $(abs_builddir)/$(distdir)
 
 CLEANFILES = kernels/embedded.c
-EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples quickstart ruff.toml \
+EXTRA_DIST = $(kernel_files) LICENSE README.md docs examples/first_program.c quickstart ruff.toml \
 	bench/awkward.txt bench/everyday.txt bench/products.txt bench/random_products.py \
 	bench/chart.py bench/startup.sh bench/sweep.py bench/sweep.txt \
 	bench/libraries.py bench/models.py bench/overhead.py bench/peers.py bench/rows.txt \
