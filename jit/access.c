@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_PICKED_STRIDE = 8 };
+enum { MAX_PICKED_STRIDE = 8, MAX_LOOKED_UP_STRIDE = 4 };
 
 /* For an index that runs with the lanes: whether all else in it is a whole number of vectors. */
 static bool is_aligned(const emitter *e, affine index)
@@ -69,7 +69,7 @@ static void emit_scattered_address(emitter *e, const value *v, int base, bool ma
     in->access = e->code.at[in->operands[1]].per_lane ? ACCESS_SCATTERED : ACCESS_SINGLE;
     bool regular = same_in_all_lanes(e, base);
     if (may_shuffle && in->access == ACCESS_SCATTERED &&
-        (!regular || llabs(lane_stride(e, v->index)) <= 1)) {
+        (!regular || llabs(lane_stride(e, v->index)) <= MAX_LOOKED_UP_STRIDE)) {
         in->access = ACCESS_LOOKED_UP;
         in->operands[2] = tni_emit_size(e, (uint64_t)op_size(op_of(e->c, v->node)));
     }
@@ -88,9 +88,9 @@ void tni_emit_address(emitter *e, const value *v, instruction *in)
     int base = tni_emit_base(e, v->index);
     bool regular = same_in_all_lanes(e, base);
     if (regular && lane_stride(e, v->index) == 1) {
-        /* Only whole cache lines: a part that is written past the cache can take 50 times as long.
-         */
-        bool streams = v->kind == IN_STORE && e->s->streams && tni_dtypes[v->dtype].size >= 4;
+        /* A part of a cache line is written past the cache only if the rest follows at once. */
+        bool streams = v->kind == IN_STORE && e->s->streams &&
+                       (tni_dtypes[v->dtype].size >= 4 || e->s->band == 1);
         access_mode aligned = streams ? ACCESS_STREAMING : ACCESS_ALIGNED;
         in->access = (uint8_t)(is_aligned(e, v->index) ? aligned : ACCESS_VECTOR);
         in->operands[1] = tni_emit_term(e, base, e->counters[LOOP_LANES], 1);

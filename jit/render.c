@@ -111,6 +111,7 @@ static void write_item(writer *w)
         const char *span = tni_name_of(w, w->code->span);
         LINE(w, TN_U32, "const $I first = get_global_id(0) * %s, end = min(first + %s, %s);", span,
              span, items);
+        LINE(w, TN_U32, "tn_touch_constants();");
         write_tiles(w);
         if (!w->code->sweeps)
             LINE(w, TN_U32, "for ($I item = first; item < end; item++) {");

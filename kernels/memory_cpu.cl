@@ -36,17 +36,30 @@ static $Y $T tn_permuted_$S($T window, $I$N places)
 }
 
 /* In a pad, a concat or a roll, nearly every vector's indices are neighbours. In a flip, a short
- * broadcast or a small table, they lie within one vector. */
+ * broadcast or a small table, or over a short stride, up to four whole vectors hold them all. */
 static $Y $T tn_look_up_$S(global const $S *from, $I$N at, $I size)
 {
     if (size <= $N)
         return tn_permuted_$S(tn_load_$S(from, size), at);
     if (tn_is_clear_$I((at - at.s0) ^ ($I$N)($EACH(0x$L))))
         return tn_load_whole_$S(from + at.s0);
-    const $I start = min(min(at.s0, at.sf), size - $N);
-    if (tn_is_clear_$I((at - start) / $N))
-        return tn_permuted_$S(tn_load_whole_$S(from + start), at - start);
-    return tn_gather_$S(from, at);
+    $I start = min(min(at.s0, at.sf), size - $N);
+    const $I reach = min(max(at.s0, at.sf) - start, ($I)(4 * $N - 1)) | ($N - 1), end = start + reach;
+    if (!tn_is_clear_$I(min(at - start, ($I$N)(reach)) ^ (at - start)))
+        return tn_gather_$S(from, at);
+    $T found = tn_permuted_$S(tn_load_whole_$S(from + start), at - start);
+    while ((start += $N) < end) {
+        const $I window = min(start, size - $N);
+        found = select(found, tn_permuted_$S(tn_load_whole_$S(from + window), at - window), convert_$M(at >= window));
+    }
+    return found;
+}
+
+/* Compilers read constants under a mask. While every mask is empty their page stays unmapped, and
+ * the CPU suppresses a fault on each read, which can make a loop 30 times slower. */
+static inline void tn_touch_constants(void)
+{
+    (void)*(volatile constant char *)"";
 }
 
 /* A hint, which may point past its buffer. PoCL ignores OpenCL's own. */

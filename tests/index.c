@@ -1,6 +1,8 @@
 /* take and slice_assign. */
 #include "tests/support.h"
 
+#include <stdlib.h>
+
 START_TEST(take_along_each_axis)
 {
     array x = array_random(TN_F32, TN_DIMS(6, 7, 20), 0, 10000);
@@ -103,10 +105,29 @@ START_TEST(a_value_may_overlap_its_target)
 }
 END_TEST
 
+/* A CPU picks these from whole vectors, of which the last must not pass the tensor's end. */
+START_TEST(indices_close_together_are_taken_in_any_order)
+{
+    enum { COUNT = 50 };
+    for (int spread = -70; spread <= 70; spread++) {
+        int size = abs(spread) + 17;
+        number places[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            int even = i % 16 * abs(spread) / 15 + i / 16 * 5;
+            int place = i == 20 ? size - 1 : even; /* one lane is out of order */
+            places[i] = spread < 0 ? size - 1 - place : place;
+        }
+        tn_tensor table = stored(counting(_i ? TN_U8 : TN_F32, TN_DIMS(size)));
+        expect_values(tn_take(table, vector_of(TN_I32, places, COUNT), 0), places, COUNT, "take");
+    }
+}
+END_TEST
+
 void add_index_tests(Suite *suite)
 {
     TCase *tests = area(suite, "index");
     tcase_add_loop_test(tests, take_along_each_axis, 0, 3);
+    tcase_add_loop_test(tests, indices_close_together_are_taken_in_any_order, 0, 2);
     tcase_add_test(tests, a_bad_index_fails_what_depends_on_it);
     tcase_add_test(tests, the_check_covers_every_index);
     tcase_add_loop_test(tests, assign_to_each_kind_of_slice, 0, 5);
