@@ -215,7 +215,9 @@ static void write_team_reduction(writer *w, int id)
         LINE(w, in->dtype, "}");
         LINE(w, in->dtype, "barrier(CLK_LOCAL_MEM_FENCE);");
     }
-    LINE(w, in->dtype, "v%d = ($T)(*(shared%d - member * %d));", id, id, member_stride(code));
+    /* PoCL 7.1 would repeat a plain read after the barrier, when the place has been reused. */
+    LINE(w, in->dtype, "v%d = ($T)(*(volatile local %s *)(shared%d - member * %d));", id,
+         shared_type, id, member_stride(code));
     LINE(w, in->dtype, "barrier(CLK_LOCAL_MEM_FENCE);");
 }
 

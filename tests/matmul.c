@@ -221,7 +221,7 @@ START_TEST(a_two_layer_network_is_two_small_launches)
     tn_tensor x = stored_full(TN_F32, TN_DIMS(33, 20), 1);
     tn_tensor w = stored_full(TN_F32, TN_DIMS(20, 50), 2);
     tn_tensor sum = tn_matmul(x, w);
-    tn_tensor hidden = tn_mul(sum, tn_tanh(sum));
+    tn_tensor hidden = tn_mul(sum, tn_round(tn_tanh(sum))); /* a driver's may stay under 1 */
     tn_tensor result = tn_add(tn_matmul(hidden, tn_transpose(w)), x);
     ck_assert_int_eq(launches_of(result), 2);
     expect_everywhere(result, 4001);

@@ -172,8 +172,8 @@ void expect_everywhere(tn_tensor t, number value)
     array got = download(t);
     EXPECT(got.size > 0, "the tensor is empty");
     for (int64_t i = 0; i < got.size; i++)
-        EXPECT(matches(got.at[i], value, 0), "element %ld is %Lg, not %Lg", (long)i, got.at[i],
-               value);
+        EXPECT(matches(got.at[i], value, 0), "element %ld is %.21Lg, not %.21Lg", (long)i,
+               got.at[i], value);
 }
 
 void expect_error(tn_tensor t, tn_status status, const char *part_of_message)

@@ -148,7 +148,7 @@ static tn_status run(search *s)
     s->current = s->best;
     s->current_gflops = s->progress.first_gflops = s->progress.best_gflops = measure(s, &s->best);
     if (s->current_gflops == 0)
-        return tni_fail(TN_ERROR_DEVICE, "tune: the %s engine fails as it is set now. %s",
+        return tni_fail(TN_ERROR_DEVICE, "tune: the %s engine fails as it is set now: %s",
                         s->progress.engine, tn_last_error());
     tell(s);
     if (s->engine == ENGINE_CLBLAST && s->best.blas[precision_of(s)].depth == 0) {

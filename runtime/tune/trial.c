@@ -1,6 +1,7 @@
 #include "runtime/tune/trial.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 
 #include <math.h>
 
@@ -41,8 +42,12 @@ static bool multiplies_exactly(tn_tensor a, tn_tensor b)
     tn_tensor same =
         tn_equal(times_vector(product, probe), times_vector(a, times_vector(b, probe)));
     bool exact = false;
-    return tn_eval(&product, 1) == TN_OK &&
-           tn_into_data(tn_all(same, TN_ALL_AXES, false), &exact, sizeof exact) == TN_OK && exact;
+    if (tn_eval(&product, 1) != TN_OK ||
+        tn_into_data(tn_all(same, TN_ALL_AXES, false), &exact, sizeof exact) != TN_OK)
+        return false;
+    if (!exact)
+        tni_fail(TN_ERROR_DEVICE, "a product came out wrong");
+    return exact;
 }
 
 bool tni_trial_passes(const trial *t)

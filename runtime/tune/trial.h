@@ -11,7 +11,8 @@ typedef struct trial {
 
 trial tni_trial_new(tn_device *device, tn_dtype dtype);
 
-/* Whether the whole product and an awkward part of it run, and come out exactly right. */
+/* Whether the whole product and an awkward part of it run, and come out exactly right. If not,
+ * tn_last_error says why. */
 bool tni_trial_passes(const trial *t);
 
 /* The best of a few runs, or 0 on failure. */
