@@ -24,6 +24,7 @@ def main() -> None:
     rows = {name: ms for name, ms in results["ms"].items() if ms["tensorcl"] > 0.1}
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "tensorcl", "font.size": 10})
     figure, axes = plt.subplots(figsize=(9, 5.6), layout="constrained")
+    # Ours is the largest marker and is drawn first, so that it hides no peer.
     for order, (key, (label, marker, colour)) in enumerate(SERIES.items()):
         # A roofline far below every time says only that the row is not bound by memory.
         points = [
@@ -31,7 +32,7 @@ def main() -> None:
             for y, ms in enumerate(rows.values())
             if ms.get(key, 0) > ms["tensorcl"] / 4
         ]
-        size = {"tensorcl": 80, "roofline": 200}.get(key, 30)
+        size = {"tensorcl": 110, "roofline": 200}.get(key, 30)
         if points:
             axes.scatter(
                 *zip(*points, strict=True),
@@ -39,7 +40,7 @@ def main() -> None:
                 c=colour,
                 marker=marker,
                 label=label,
-                zorder=20 - order,
+                zorder=2 + order,
             )
     axes.set(
         xscale="log",
