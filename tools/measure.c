@@ -6,7 +6,8 @@
 
 enum { MIN_RUNS = 7, MAX_RUNS = 201, BUDGET_MS = 1500 };
 
-typedef enum contender { FUSED, UNFUSED, OUR_COPY, DRIVER_COPY, CONTENDERS } contender;
+/* Each mode follows a copy, so that neither finds the inputs in the cache because of the other. */
+typedef enum contender { FUSED, OUR_COPY, UNFUSED, DRIVER_COPY, CONTENDERS } contender;
 
 typedef struct trial {
     const workspace *inputs;
