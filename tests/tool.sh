@@ -68,6 +68,7 @@ expect 1 'once for each result' "$tool" eval '1, 2' -o one.npy
 expect 2 'no option --json' "$tool" eval 1 --json
 expect 2 'a positive number' "$tool" tune --seconds soon
 expect 2 usage "$tool"
+expect 2 "'evl' is not a command" "$tool" evl
 mkdir no-vendors
 expect 1 'pocl-opencl-icd' env OCL_ICD_VENDORS="$scratch/no-vendors" "$tool" devices
 

@@ -123,6 +123,8 @@ static int dispatch(int argc, char **argv)
     for (int i = 0; argc > 1 && i < COUNT_OF(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return run(&commands[i], argv + 2, argc - 2);
+    if (argc > 1)
+        complain("'%s%s' is not a command", argv[1], argc > 2 ? " ..." : "");
     fputs(usage, stderr);
     return EXIT_USAGE;
 }
