@@ -68,9 +68,9 @@ libtensorcl_la_LIBADD = libcore.la
 libtensorcl_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
 
 kernel_files = \
-	kernels/cpu.cl kernels/float.cl kernels/gpu.cl kernels/integer.cl kernels/memory.cl \
-	kernels/memory_cpu.cl kernels/product_cpu.cl kernels/product_gpu.cl kernels/random.cl \
-	kernels/sort.cl kernels/sort_cpu.cl kernels/sort_gpu.cl
+	kernels/cpu.cl kernels/cpu_double.cl kernels/float.cl kernels/gpu.cl kernels/integer.cl \
+	kernels/memory.cl kernels/memory_cpu.cl kernels/product_cpu.cl kernels/product_gpu.cl \
+	kernels/random.cl kernels/sort.cl kernels/sort_cpu.cl kernels/sort_gpu.cl
 kernels/embedded.c: $(kernel_files) build-aux/embed
 	$(AM_V_GEN)$(MKDIR_P) kernels && \
 	(cd $(srcdir) && build-aux/embed $(kernel_files)) > $@.new && mv $@.new $@

@@ -120,6 +120,7 @@ static span find_helper(const kernel_code *code, const char *name)
                                  code->gpu_schedule ? tni_sort_gpu_cl : tni_sort_cpu_cl,
                                  code->gpu_schedule ? tni_product_gpu_cl : tni_product_cpu_cl,
                                  code->gpu_schedule ? "" : tni_memory_cpu_cl,
+                                 code->gpu_schedule ? "" : tni_cpu_double_cl,
                                  tni_memory_cl,
                                  tni_integer_cl,
                                  tni_float_cl,

@@ -44,7 +44,7 @@ static inline $T tn_exp_fraction_float($T x, $M *n)
 }
 
 /* Unlike clamp, this passes NaN on. */
-static inline $T tn_limit_float($T x, float low, float high)
+static inline $T tn_limit_$S($T x, $S low, $S high)
 {
     const $T above = low > x ? ($T)(low) : x;
     return high < above ? ($T)(high) : above;
@@ -215,13 +215,13 @@ static $R $T tn_far_pow_float($T a, $T b)
 }
 
 /* Zeros, infinities, NaN and negative bases go to the driver. */
-static inline $T tn_pow_float($T a, $T b)
+static inline $T tn_pow_$S($T a, $T b)
 {
     $T low;
-    const $T high = tn_long_log_float(a, &low), product = b * high;
-    const $T near = tn_long_exp_float(product, fma(b, low, fma(b, high, -product)));
-    const $M far = ~((a > 0.0f) & (a < INFINITY) & (fabs(b) < INFINITY));
-    return tn_is_clear_int(far) ? near : far ? tn_far_pow_float(a, b) : near;
+    const $T high = tn_long_log_$S(a, &low), product = b * high;
+    const $T near = tn_long_exp_$S(product, fma(b, low, fma(b, high, -product)));
+    const $M far = ~((a > ($T)(0)) & (a < ($T)(INFINITY)) & (fabs(b) < ($T)(INFINITY)));
+    return tn_is_clear_int(convert_int$N(far)) ? near : far ? tn_far_pow_$S(a, b) : near;
 }
 
 static $R $T tn_far_fmod_float($T a, $T b)
@@ -247,14 +247,19 @@ static inline $T tn_hypot_float($T a, $T b)
     return (fabs(a) == INFINITY) | (fabs(b) == INFINITY) ? ($T)(INFINITY) : sqrt(fma(x, x, y * y)) / scale;
 }
 
-static inline $T tn_atan2_float($T y, $T x)
+static inline $T tn_pi_float(void)
+{
+    return ($T)(M_PI_F);
+}
+
+static inline $T tn_atan2_$S($T y, $T x)
 {
     const $T rise = fabs(y), run = fabs(x);
     const $M steep = rise > run;
     const $T slope = (steep ? run : rise) / (steep ? rise : run);
-    const $T small = atan(rise != run ? slope : rise == 0.0f ? ($T)(0) : ($T)(1));
-    const $T acute = steep ? M_PI_2_F - small : small;
-    return copysign(as_$M(x) < 0 ? M_PI_F - acute : acute, y);
+    const $T small = atan(rise != run ? slope : rise == ($T)(0) ? ($T)(0) : ($T)(1));
+    const $T acute = steep ? tn_pi_$S() / ($T)(2) - small : small;
+    return copysign(as_$M(x) < 0 ? tn_pi_$S() - acute : acute, y);
 }
 
 /* The sine and cosine of x less the nearest multiple of pi/2, and that multiple. */
@@ -272,68 +277,53 @@ static inline $M tn_quadrant_float($T x, $T *sine, $T *cosine)
     return quadrant;
 }
 
-static inline $T tn_sine_in_quadrant_float($M quadrant, $T sine, $T cosine)
+static inline $T tn_sine_in_quadrant_$S($M quadrant, $T sine, $T cosine)
 {
-    return as_$T(as_$U((quadrant & 1) != 0 ? cosine : sine) ^ (as_$U(quadrant & 2) << 30));
+    return as_$T(as_$U((quadrant & 1) != 0 ? cosine : sine) ^ (as_$U(quadrant & 2) << ($B - 2)));
 }
 
 /* Three parts of pi/2 are too few for these lanes, so they go to the driver. */
-static inline $M tn_beyond_reduction_float($T x)
+static inline $M tn_beyond_reduction_$S($T x)
 {
-    return fabs(x) > 65536.0f;
+    return fabs(x) > ($T)(65536);
 }
 
-static $R $T tn_far_sin_float($T x)
+static $R $T tn_far_sin_$S($T x)
 {
     return ($T)($EACH(sin(x.s$L)));
 }
 
-static $R $T tn_far_cos_float($T x)
+static $R $T tn_far_cos_$S($T x)
 {
     return ($T)($EACH(cos(x.s$L)));
 }
 
-static $R $T tn_far_tan_float($T x)
+static $R $T tn_far_tan_$S($T x)
 {
     return ($T)($EACH(tan(x.s$L)));
 }
 
-static inline $T tn_sin_float($T x)
+static inline $T tn_sin_$S($T x)
 {
     $T sine, cosine;
-    const $M quadrant = tn_quadrant_float(x, &sine, &cosine), far = tn_beyond_reduction_float(x);
-    const $T near = tn_sine_in_quadrant_float(quadrant, sine, cosine);
-    return tn_is_clear_int(far) ? near : far ? tn_far_sin_float(x) : near;
+    const $M quadrant = tn_quadrant_$S(x, &sine, &cosine), far = tn_beyond_reduction_$S(x);
+    const $T near = tn_sine_in_quadrant_$S(quadrant, sine, cosine);
+    return tn_is_clear_int(convert_int$N(far)) ? near : far ? tn_far_sin_$S(x) : near;
 }
 
-static inline $T tn_cos_float($T x)
+static inline $T tn_cos_$S($T x)
 {
     $T sine, cosine;
-    const $M quadrant = tn_quadrant_float(x, &sine, &cosine), far = tn_beyond_reduction_float(x);
-    const $T near = tn_sine_in_quadrant_float(quadrant + 1, sine, cosine);
-    return tn_is_clear_int(far) ? near : far ? tn_far_cos_float(x) : near;
+    const $M quadrant = tn_quadrant_$S(x, &sine, &cosine), far = tn_beyond_reduction_$S(x);
+    const $T near = tn_sine_in_quadrant_$S(quadrant + 1, sine, cosine);
+    return tn_is_clear_int(convert_int$N(far)) ? near : far ? tn_far_cos_$S(x) : near;
 }
 
-static inline $T tn_tan_float($T x)
+static inline $T tn_tan_$S($T x)
 {
     $T sine, cosine;
-    const $M odd = (tn_quadrant_float(x, &sine, &cosine) & 1) != 0;
-    const $M far = tn_beyond_reduction_float(x);
+    const $M odd = (tn_quadrant_$S(x, &sine, &cosine) & 1) != 0;
+    const $M far = tn_beyond_reduction_$S(x);
     const $T near = (odd ? -cosine : sine) / (odd ? sine : cosine);
-    return tn_is_clear_int(far) ? near : far ? tn_far_tan_float(x) : near;
-}
-
-static inline $T tn_sin_double($T x)
-{
-    return ($T)($EACH(sin(x.s$L)));
-}
-
-static inline $T tn_cos_double($T x)
-{
-    return ($T)($EACH(cos(x.s$L)));
-}
-
-static inline $T tn_tan_double($T x)
-{
-    return ($T)($EACH(tan(x.s$L)));
+    return tn_is_clear_int(convert_int$N(far)) ? near : far ? tn_far_tan_$S(x) : near;
 }

@@ -20,20 +20,9 @@ static inline $T tn_logaddexp_$S($T a, $T b)
     return (a > b ? a : b) + tn_log1p_$S(tn_exp_$S(-gap));
 }
 
-/* A lane at a time: PoCL's vector pow gives 0 for some doubles that overflow. */
-static inline $T tn_pow_$S($T a, $T b)
-{
-    return ($T)($EACH(pow(a.s$L, b.s$L)));
-}
-
 static inline $T tn_fmod_$S($T a, $T b)
 {
     return ($T)($EACH(fmod(a.s$L, b.s$L)));
-}
-
-static inline $T tn_atan2_$S($T a, $T b)
-{
-    return ($T)($EACH(atan2(a.s$L, b.s$L)));
 }
 
 static inline $T tn_hypot_$S($T a, $T b)

@@ -6,6 +6,16 @@ static inline $T tn_$F_$S($T x)
     return ($T)($EACH($F(x.s$L)));
 }
 
+static inline $T tn_pow_$S($T a, $T b)
+{
+    return ($T)($EACH(pow(a.s$L, b.s$L)));
+}
+
+static inline $T tn_atan2_$S($T a, $T b)
+{
+    return ($T)($EACH(atan2(a.s$L, b.s$L)));
+}
+
 static inline $T tn_load_whole_$S(global const $S *from)
 {
     return vload$N(0, from);

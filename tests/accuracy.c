@@ -1,5 +1,5 @@
-/* The f32 maths functions against OpenCL's ulp limits, on a sample of all bit patterns.
- * TENSORCL_TEST_STRIDE=1 tries every one. */
+/* Our own maths functions against OpenCL's ulp limits, on a sample of all bit patterns.
+ * TENSORCL_TEST_STRIDE=1 tries every f32. */
 #include "tests/support.h"
 
 #include <float.h>
@@ -99,6 +99,53 @@ START_TEST(pairs_are_within_the_ulp_limit)
 }
 END_TEST
 
+static double f64_ulps_off(double got, long double exact)
+{
+    if (got == (double)exact || (isnan(got) && isnan(exact)))
+        return 0;
+    int exponent = (int)clamp64(ilogbl(exact), DBL_MIN_EXP - 1, DBL_MAX_EXP - 1);
+    return (double)ldexpl(fabsl(got - exact), DBL_MANT_DIG - 1 - exponent);
+}
+
+/* Any bits, everyday numbers, those near 1, and those nearest to multiples of pi/2. */
+static double random_double(int kind)
+{
+    uint64_t bits = (uint64_t)random_below(1LL << 32) << 32 | (uint64_t)random_below(1LL << 32);
+    double any = 0;
+    memcpy(&any, &bits, sizeof any);
+    double everyday = ldexp((double)(int64_t)bits, -52 - (int)random_below(16));
+    return (double[]){any, everyday, 1 + ldexp((double)(int64_t)bits, -64),
+                      (double)(random_below(40000) * acosl(0))}[kind % 4];
+}
+
+START_TEST(f64_is_within_the_ulp_limit)
+{
+    enum { COUNT = CHUNK / 4 };
+    double(*data)[COUNT] = test_alloc(3 * sizeof *data);
+    for (int i = 0; i < COUNT; i++) {
+        data[0][i] = random_double(i);
+        data[1][i] = random_double(i / 4);
+    }
+    tn_tensor x = tn_from_data(device(), TN_F64, TN_DIMS(COUNT), data[0], sizeof *data);
+    tn_tensor y = tn_from_data(device(), TN_F64, TN_DIMS(COUNT), data[1], sizeof *data);
+    tn_tensor ours[] = {tn_sin(x), tn_cos(x), tn_tan(x), tn_pow(x, y), tn_atan2(x, y)};
+    const double limits[] = {4, 4, 5, 16, 6};
+    EXPECT_OK(tn_into_data(ours[_i], data[2], sizeof *data));
+    for (int i = 0; i < COUNT; i++) {
+        long double a = data[0][i];
+        long double b = data[1][i];
+        long double exact = _i < 3 ? (long double (*[])(long double)){sinl, cosl, tanl}[_i](a)
+                                   : (_i == 3 ? powl : atan2l)(a, b);
+        double off = f64_ulps_off(data[2][i], exact);
+        EXPECT(off <= limits[_i], "%La and %La give %a, %.2f ulp off", a, b, data[2][i], off);
+    }
+    if (_i == 3 && strcmp(tn_device_describe(device())->schedule, "cpu") == 0)
+        EXPECT_VALUES(tn_pow(VECTOR(TN_F64, 2, 10, 3, 49, 0.1, DBL_MAX),
+                             VECTOR(TN_F64, -1070, 22, 33, 0.5, 1, 1)),
+                      0x1p-1070, 1e22, 5559060566555523, 7, 0.1, DBL_MAX);
+}
+END_TEST
+
 START_TEST(one_lane_does_not_spoil_the_others)
 {
     tn_tensor (*const trigonometry[])(tn_tensor) = {tn_sin, tn_cos, tn_tan};
@@ -122,5 +169,6 @@ void add_accuracy_tests(Suite *suite)
     TCase *tests = area(suite, "accuracy");
     tcase_add_loop_test(tests, within_the_ulp_limit, 0, COUNT_OF(functions));
     tcase_add_loop_test(tests, pairs_are_within_the_ulp_limit, 0, 4);
+    tcase_add_loop_test(tests, f64_is_within_the_ulp_limit, 0, 5);
     tcase_add_loop_test(tests, one_lane_does_not_spoil_the_others, TN_F32, TN_DTYPE_COUNT);
 }
