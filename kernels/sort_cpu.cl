@@ -1,5 +1,26 @@
 /* Sorting under the CPU schedule. A cell is 8 entries: one from each of 8 runs in the network, and 8
- * neighbours in a merge. */
+ * neighbours in a merge. With keys of 64 bits it holds all the keys and then all the places, where
+ * memory has them in pairs. */
+
+static inline ulong8 tn_paired_uint(ulong8 cell)
+{
+    return cell;
+}
+
+static inline ulong16 tn_paired_ulong(ulong16 cell)
+{
+    return cell.s08192a3b4c5d6e7f;
+}
+
+static inline ulong8 tn_unpaired_uint(ulong8 entries)
+{
+    return entries;
+}
+
+static inline ulong16 tn_unpaired_ulong(ulong16 entries)
+{
+    return (ulong16)(entries.even, entries.odd);
+}
 
 static inline void tn_order_uint(ulong8 *low, ulong8 *high)
 {
@@ -11,9 +32,9 @@ static inline void tn_order_uint(ulong8 *low, ulong8 *high)
 static $Y void tn_order_ulong(ulong16 *low, ulong16 *high)
 {
     const ulong16 a = *low, b = *high;
-    const long8 swaps = (b.even < a.even) | ((b.even == a.even) & (b.odd < a.odd));
-    *low = swaps.s0011223344556677 ? b : a;
-    *high = swaps.s0011223344556677 ? a : b;
+    const long8 swaps = (b.lo < a.lo) | ((b.lo == a.lo) & (b.hi < a.hi));
+    *low = (ulong16)(min(a.lo, b.lo), swaps ? b.hi : a.hi);
+    *high = (ulong16)(max(a.lo, b.lo), swaps ? a.hi : b.hi);
 }
 
 static inline ulong8 tn_cell_uint(uint8 keys, ulong8 places, ulong8 padding)
@@ -23,7 +44,7 @@ static inline ulong8 tn_cell_uint(uint8 keys, ulong8 places, ulong8 padding)
 
 static inline ulong16 tn_cell_ulong(ulong8 keys, ulong8 places, ulong8 padding)
 {
-    return (ulong16)(keys | padding, places | padding).s08192a3b4c5d6e7f;
+    return (ulong16)(keys | padding, places | padding);
 }
 
 static inline uint tn_cell_place(uint cell)
@@ -50,6 +71,8 @@ static inline void tn_sort_network_$S($I item, global const $S *keys, global ulo
         sorted.cells[i] = tn_cell_$S(found, convert_ulong8(places), convert_ulong8(places > lasts));
     }
     tn_sort_cells_$S(sorted.cells, padded, padded, 0, 1);
+    for ($I i = 0; i < length; i++)
+        sorted.cells[i] = tn_paired_$S(sorted.cells[i]);
     for ($I block = 0; block < length; block += 64)
         for (uint lane = 0; lane < 8 && item * 8 + lane < all_runs; lane++)
             for ($I i = block; i < min(block + 64, length); i++)
@@ -64,7 +87,7 @@ static $Y ulong8 tn_exchanged_uint(ulong8 v, uint distance)
 
 static $Y ulong16 tn_exchanged_ulong(ulong16 v, uint distance)
 {
-    return (ulong16)(tn_exchanged_uint(v.even, distance), tn_exchanged_uint(v.odd, distance)).s08192a3b4c5d6e7f;
+    return (ulong16)(tn_exchanged_uint(v.lo, distance), tn_exchanged_uint(v.hi, distance));
 }
 
 static inline long8 tn_entry_numbers_uint(void)
@@ -74,7 +97,7 @@ static inline long8 tn_entry_numbers_uint(void)
 
 static inline long16 tn_entry_numbers_ulong(void)
 {
-    return tn_entry_numbers_uint().s0011223344556677;
+    return (long16)(tn_entry_numbers_uint(), tn_entry_numbers_uint());
 }
 
 static $Y $W tn_ordered_within_$S($W v, uint distance)
@@ -101,14 +124,14 @@ static $Y $W tn_next_cell_$S(global const $K *runs, $I *at, const $I *end)
     at[1] += 8 & second;
     tn_prefetch(runs + from + 128);
     if (from + 8 <= stop)
-        return ((global const struct __attribute__((packed)) { $W v; } *)(runs + from))->v;
+        return tn_unpaired_$S(((global const struct __attribute__((packed)) { $W v; } *)(runs + from))->v);
     union {
         $W cell;
         $K entries[8];
     } last;
     for (uint i = 0; i < 8; i++)
         last.entries[i] = from + i < stop ? runs[from + i] : ($K)(ULONG_MAX);
-    return last.cell;
+    return tn_unpaired_$S(last.cell);
 }
 
 static inline void tn_stream_cell_uint(global ulong *to, ulong8 cell)
@@ -129,7 +152,7 @@ static $Y void tn_merge_step_$S(global const $K *runs, $I *at, const $I *end, $W
     $W lowest = tn_exchanged_$S(tn_next_cell_$S(runs, at, end), 7);
     tn_order_$S(&lowest, held);
     *held = tn_straightened_$S(*held);
-    lowest = tn_straightened_$S(lowest);
+    lowest = tn_paired_$S(tn_straightened_$S(lowest));
     if (room >= 8 && streams && (size_t)out % sizeof($W) == 0) {
         tn_stream_cell_$S((global ulong *)out, lowest);
         return;
