@@ -18,17 +18,24 @@ static inline uint$N tn_mul_hi_uint(uint$N a, uint$N b)
     return convert_uint$N(convert_ulong$N(a) * convert_ulong$N(b) >> 32);
 }
 
-/* Adding 1.5 * 2^23 rounds to an integer, which the sum's low bits then hold. */
-static inline $T tn_nearest_multiple_float($T x, float inverse_unit, $M *count)
+static inline int tn_fraction_bits_$S(void)
 {
-    const $T shifted = fma(x, ($T)(inverse_unit), ($T)(0x1.8p23f));
-    *count = as_$M(as_$U(shifted) - 0x4b400000u);
-    return shifted - 0x1.8p23f;
+    return $B == 32 ? 23 : 52;
 }
 
-static inline $T tn_power_of_two_float($M n)
+/* Adding 1.5 * 2^(the fraction's bits) rounds to an integer, which the sum's low bits then hold. */
+static inline $T tn_nearest_multiple_$S($T x, $S inverse_unit, $M *count)
 {
-    return as_$T(as_$U(n + 127) << 23);
+    const $T rounder = ($T)(($S)(3L << (tn_fraction_bits_$S() - 1)));
+    const $T shifted = fma(x, ($T)(inverse_unit), rounder);
+    *count = as_$M(as_$U(shifted) - as_$U(rounder));
+    return shifted - rounder;
+}
+
+static inline $T tn_power_of_two_$S($M n)
+{
+    const $T one = ($T)(1);
+    return as_$T(as_$U(one) + (as_$U(n) << tn_fraction_bits_$S()));
 }
 
 /* exp(x) = 2^n * (1 + the result) */

@@ -6,18 +6,6 @@ static inline $T tn_horner_double($T x, $T p, double a, double b, double c, doub
     return fma(x, fma(x, fma(x, fma(x, p, ($T)(a)), ($T)(b)), ($T)(c)), ($T)(d));
 }
 
-static inline $T tn_nearest_multiple_double($T x, double inverse_unit, $M *count)
-{
-    const $T shifted = fma(x, ($T)(inverse_unit), ($T)(0x1.8p52));
-    *count = as_$M(as_$U(shifted) - 0x4338000000000000ul);
-    return shifted - 0x1.8p52;
-}
-
-static inline $T tn_power_of_two_double($M n)
-{
-    return as_$T(as_$U(n + 1023) << 52);
-}
-
 static inline $T tn_split_power_double($T x, $T *exponent)
 {
     const $M denormal = x < 0x1p-1022;
